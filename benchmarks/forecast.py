@@ -10,7 +10,7 @@ import pandas as pd
 from regions import NEW_YORK, all_states, held_out_sets, load, tuning_sets
 
 import testalloc as ta
-from testalloc.catalog import AGENTS
+from testalloc.scenario.catalog import AGENTS
 
 REPLICATIONS = 50
 TARGET_REGIONS = ["Florida", "New York", "All states"]

@@ -13,7 +13,7 @@ import numpy as np
 from regions import real_data
 
 import testalloc as ta
-from testalloc.datasets.synthetic import synthetic_panel
+from testalloc.datasets.sources.synthetic import synthetic_panel
 
 REPEATS = 3
 REPLICATIONS = 10  # the report's cost hardly depends on them

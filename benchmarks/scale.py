@@ -19,7 +19,7 @@ import testalloc as ta
 
 NATION = """
 import sys, testalloc as ta
-from testalloc.datasets.synthetic import synthetic_panel
+from testalloc.datasets.sources.synthetic import synthetic_panel
 data = synthetic_panel([county for county in ta.us_counties() if county.population][:3142])
 agents, replications = [ta.EpsilonGreedyAgent()], int(sys.argv[1])
 ta.Simulation(data, agents, kits_per_day=100_000, replications=replications).run(2)

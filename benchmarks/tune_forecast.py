@@ -15,7 +15,7 @@ from regions import tuning_sets
 
 import testalloc as ta
 from testalloc.agents.forecast.tuning import OWN_RESULTS, PUBLIC_DATA
-from testalloc.blocks import Entry
+from testalloc.engine.loop import AgentRun
 
 POPULATION = 64
 PERTURBATION = 0.35
@@ -31,7 +31,7 @@ def log_regrets(agent: ta.Agent, data: ta.TestKitEvaluator, rng: np.random.Gener
     """Over random dates, supply and saturation."""
     days = min(LONGEST_RUN, len(data.dates))
     start = data.dates[max(rng.integers(-30, len(data.dates) - days + 1), 0)].date()
-    stage = ta.Simulation(
+    setup = ta.Simulation(
         data,
         start=start,
         end=start + datetime.timedelta(days - 1),
@@ -39,8 +39,8 @@ def log_regrets(agent: ta.Agent, data: ta.TestKitEvaluator, rng: np.random.Gener
         world=ta.World(saturation=0.5 if rng.random() < 0.8 else 0),
         replications=POPULATION,
         seed=int(rng.integers(1e9)),
-    ).stage()
-    tally, _ = Entry(stage, "", agent, {"regret": ta.RegretScore()}).run_block(0)
+    ).setup()
+    tally, _ = AgentRun(setup, "", agent, {"regret": ta.RegretScore()}).run_block(0)
     return np.log(tally.each["scores"][0])
 
 

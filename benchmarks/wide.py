@@ -19,8 +19,8 @@ import pandas as pd
 from measuring import command, seconds
 
 import testalloc as ta
-from testalloc.catalog import AGENTS, SCORES
 from testalloc.reporting.style import render
+from testalloc.scenario.catalog import AGENTS, SCORES
 
 SIZES = {
     "tiny": ({"state": "Delaware", "end": "2020-06-30"}, 100, 5),

@@ -9,8 +9,8 @@ import pandas as pd
 from experiments import Runs
 
 import testalloc as ta
-from testalloc.county import populations
 from testalloc.datasets.rates import modelled_rates
+from testalloc.places.county import populations
 from testalloc.reporting import standings
 from testalloc.results.case import OWN_RESULTS
 from testalloc.results.tables import estimate

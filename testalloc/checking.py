@@ -10,18 +10,18 @@ import numpy as np
 import pandas as pd
 
 from testalloc.agents.base import Agent
-from testalloc.arrays import Counts, Floats
-from testalloc.blocks import play
-from testalloc.consumers import Result
-from testalloc.county import County
-from testalloc.environment import Sees
-from testalloc.errors import listing
-from testalloc.evaluators.table import PandasTestKitEvaluator
-from testalloc.execution.packing import pack, unpack
+from testalloc.base.arrays import Counts, Floats
+from testalloc.base.errors import listing
+from testalloc.engine.execution.packing import pack, unpack
+from testalloc.engine.loop import play
+from testalloc.model.consumers import Result
+from testalloc.model.environment import Sees
+from testalloc.model.evaluators.table import PandasTestKitEvaluator
+from testalloc.model.shipping import Shipping
+from testalloc.model.world import World
+from testalloc.places.county import County
 from testalloc.scoring.counts import LinearScore
-from testalloc.shipping import Shipping
 from testalloc.simulation import Simulation
-from testalloc.world import World
 
 _DAYS = 20
 _START = datetime.date(2030, 1, 1)
@@ -61,8 +61,8 @@ def _simulation(agent: Agent, rates: Any, **settings: Any) -> Simulation:
 
 def _kits(agent: Agent, rates: Any = (0.02, 0.1, 0.3), **settings: Any) -> Counts:
     """Every shipment, shaped (days, replications, counties)."""
-    stage = _simulation(agent, rates, **settings).stage()
-    return np.array([outcome.result.kits for outcome in play(*stage.begin(agent, stage.briefing))])
+    setup = _simulation(agent, rates, **settings).setup()
+    return np.array([outcome.result.kits for outcome in play(*setup.begin(agent, setup.briefing))])
 
 
 def _playing(**settings: Any) -> Callable[[Agent], object]:
@@ -108,8 +108,8 @@ def _is_fair(agent: Agent) -> None:
 
 def _takes_routine_results(agent: Agent) -> None:
     if agent.sees != Sees.TRUE_RATES:
-        stage = _simulation(agent, (0.1, 0.1), replications=1).stage()
-        run, player = stage.begin(agent, stage.briefing)
+        setup = _simulation(agent, (0.1, 0.1), replications=1).setup()
+        run, player = setup.begin(agent, setup.briefing)
         player.distribute_test_kits(run.today)
         player.consume_routine(Result(0, np.array([[700, 0]]), np.array([[35, 0]])))
         run.today.limits.plan(player.distribute_test_kits(replace(run.today, day=1)))

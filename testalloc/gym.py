@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from testalloc.consumers import Result, ResultConsumer
-from testalloc.environment import Environment, Sees
-from testalloc.errors import require
-from testalloc.parts import labelled
+from testalloc.base.errors import require
+from testalloc.model.consumers import Result, ResultConsumer
+from testalloc.model.environment import Environment, Sees
+from testalloc.model.parts import labelled
 from testalloc.simulation import Simulation
 
 try:
@@ -54,12 +54,12 @@ class AllocationEnv(gymnasium.Env[Observation, ArrayLike]):
         simulation = simulation or Simulation()
         require(isinstance(simulation, Simulation), f"{simulation!r} is not a Simulation.")
         require(render_mode is None, "This environment does not render.")
-        stage = simulation.stage()
-        self._stage = replace(stage, briefing=replace(stage.briefing, replications=1))
+        setup = simulation.setup()
+        self._setup = replace(setup, briefing=replace(setup.briefing, replications=1))
         self._scoring = labelled(simulation.scores, "score")
         self._sees = Sees.PUBLIC_DATA if public_data else Sees.OWN_RESULTS
         self._run: Environment | None = None
-        self.counties = stage.briefing.counties
+        self.counties = setup.briefing.counties
         self.action_space = Box(0, 1, (len(self.counties),))
         self.observation_space = self._observation_space()
         settings = {"simulation": simulation, "public_data": public_data}
@@ -87,14 +87,14 @@ class AllocationEnv(gymnasium.Env[Observation, ArrayLike]):
         return self._observe(run), float(self._inbox.latest[1].sum()), run.finished, False, info
 
     def _begin(self, seed: int) -> Environment:
-        stage, briefing = replace(self._stage, seed=seed), self._stage.briefing
+        setup, briefing = replace(self._setup, seed=seed), self._setup.briefing
 
         def fresh(part: Any) -> Any:
-            return part.fresh(briefing, stage.streams(briefing)["others"])
+            return part.fresh(briefing, setup.streams(briefing)["others"])
 
         self._inbox: _Inbox = fresh(_Inbox())
         self._scores = {label: fresh(score) for label, score in self._scoring.items()}
-        return stage.environment(briefing, [self._inbox], self._sees)
+        return setup.environment(briefing, [self._inbox], self._sees)
 
     def _observe(self, run: Environment) -> Observation:
         today, nothing = run.today, np.zeros(len(self.counties))
@@ -116,12 +116,12 @@ class AllocationEnv(gymnasium.Env[Observation, ArrayLike]):
         return {name: np.array(values, np.float32).ravel() for name, values in seen.items()}
 
     def _observation_space(self) -> gymnasium.Space[Any]:
-        supply, briefing = self._stage.supply, self._stage.briefing
+        supply, briefing = self._setup.supply, self._setup.briefing
         total = max(int(supply.sum()), 1)
-        daily = int(supply.max()) + self._stage.shipping.box_size  # with what carries over
+        daily = int(supply.max()) + self._setup.shipping.box_size  # with what carries over
         highest = {"day": briefing.days, "routine_tests": _MOST_ROUTINE_TESTS, "public_rates": 1}
         highest |= dict.fromkeys(["kits", "minimum", "maximum"], daily)
-        first = self._observe(self._begin(self._stage.seed))
+        first = self._observe(self._begin(self._setup.seed))
         return Dict({name: Box(0, highest.get(name, total), first[name].shape) for name in first})
 
 

@@ -17,15 +17,8 @@ from testalloc.agents.epsilon_greedy import EpsilonGreedyAgent
 from testalloc.agents.fixed import NaiveAgent
 from testalloc.agents.thompson import ThompsonAgent
 from testalloc.agents.ucb import UCBAgent
-from testalloc.arrays import Counts
-from testalloc.blocks import Entry, Stage, rehearse
-from testalloc.by_county import in_order
-from testalloc.consumers import ResultConsumer
-from testalloc.county import County, labels
-from testalloc.datasets import Panel, load_data, match_counties, us_counties
-from testalloc.datasets.load import parse_day
-from testalloc.datasets.publishers import check_range
-from testalloc.errors import (
+from testalloc.base.arrays import Counts
+from testalloc.base.errors import (
     listing,
     naming,
     require,
@@ -33,18 +26,27 @@ from testalloc.errors import (
     require_instance,
     require_whole,
 )
-from testalloc.evaluators.base import TestKitEvaluator
-from testalloc.evaluators.table import PandasTestKitEvaluator
-from testalloc.parts import Briefing, labelled
+from testalloc.datasets import Panel, load_data
+from testalloc.datasets.load import parse_day
+from testalloc.datasets.side_tables import daily_supply
+from testalloc.datasets.sources.publishers import check_range
+from testalloc.engine.loop import AgentRun, Setup, check_before_running
+from testalloc.engine.runner import Progress, run_all
+from testalloc.engine.tally import Tally
+from testalloc.model.consumers import ResultConsumer
+from testalloc.model.evaluators.base import TestKitEvaluator
+from testalloc.model.evaluators.table import PandasTestKitEvaluator
+from testalloc.model.parts import Briefing, labelled
+from testalloc.model.shipping import MOST_KITS, Shipping
+from testalloc.model.world import World
+from testalloc.places.by_county import in_county_order
+from testalloc.places.census import us_counties
+from testalloc.places.county import County, labels
+from testalloc.places.names import match_counties
 from testalloc.results import Case, Results, ScoreInfo
 from testalloc.results.case import cell
-from testalloc.runner import Progress, run_entries
 from testalloc.scoring.base import ScoringStrategy
 from testalloc.scoring.counts import PositivesScore
-from testalloc.shipping import MOST_KITS, Shipping
-from testalloc.side_tables import daily_supply
-from testalloc.tally import Tally
-from testalloc.world import World
 
 Day = datetime.date | str
 
@@ -91,7 +93,7 @@ class Simulation:
         _require_all(self.scores, ScoringStrategy, "scores")
         _require_all(self.consumers, ResultConsumer, "consumers")
         require(self.agents and self.scores, "A simulation needs an agent and a score.")
-        self.stage()
+        self.setup()
 
     def run(
         self,
@@ -124,7 +126,7 @@ class Simulation:
         """The same run afresh in each window of `days`, starting every `step` days."""
         return Sweep([({}, self)]).windows(days, step)
 
-    def stage(self) -> Stage:
+    def setup(self) -> Setup:
         """The settings, checked and with every default filled in."""
         evaluator = self.evaluator
         assert isinstance(evaluator, TestKitEvaluator)
@@ -134,7 +136,7 @@ class Simulation:
         start, days = self._dates(evaluator.dates)
         known = (world.result_delay, world.sensitivity, world.specificity)
         briefing = Briefing(self._counties(evaluator), start, days, self.replications, *known)
-        return Stage(
+        return Setup(
             evaluator, world, self.shipping, self._supply(start, days), briefing, self.seed
         )
 
@@ -172,7 +174,7 @@ class Simulation:
         return supply
 
     def _with(self, settings: Mapping[str, Any]) -> "Simulation":
-        parts: dict[str, Any] = {"world": self.stage().world, "shipping": self.shipping}
+        parts: dict[str, Any] = {"world": self.setup().world, "shipping": self.shipping}
         owners = {f.name: name for name, part in parts.items() for f in fields(part)}
         own = {}
         for key, value in settings.items():
@@ -195,13 +197,13 @@ class Sweep:
         cases = []
         require_whole("A window's step", 1 if step is None else step, 1, MOST_DAYS)
         for settings, simulation in self.cases:
-            stage = simulation.stage()
-            require_whole("A window's days", days, 1, stage.briefing.days)
-            firsts = range(0, stage.briefing.days - days + 1, step or days)
+            setup = simulation.setup()
+            require_whole("A window's days", days, 1, setup.briefing.days)
+            firsts = range(0, setup.briefing.days - days + 1, step or days)
             require_cases(len(firsts) * len(self.cases))
             for first in firsts:
-                start, end = stage.briefing.date(first), stage.briefing.date(first + days - 1)
-                supply = list(stage.supply[first : first + days])
+                start, end = setup.briefing.date(first), setup.briefing.date(first + days - 1)
+                supply = list(setup.supply[first : first + days])
                 window = replace(simulation, start=start, end=end, kits_per_day=supply)
                 cases.append(({**settings, "window": f"{start} to {end}"}, window))
         return Sweep(cases)
@@ -220,9 +222,9 @@ class Sweep:
         entries = [entry for plan in plans for entry in plan]
         _require_room(entries)
         for plan in plans:
-            rehearse(plan)
+            check_before_running(plan)
         folder = Path(checkpoints) if checkpoints else None
-        tallies = iter(run_entries(entries, workers, client, folder, progress))
+        tallies = iter(run_all(entries, workers, client, folder, progress))
         return Results([_case(plan, [next(tallies) for _ in plan]) for plan in plans])
 
 
@@ -237,11 +239,11 @@ def _require_all(parts: Any, kind: type, setting: str) -> None:
         require_instance(setting, part, kind)
 
 
-def _require_room(entries: Sequence[Entry]) -> None:
+def _require_room(entries: Sequence[AgentRun]) -> None:
     figures = 0
     for entry in entries:
-        replications, counties = entry.stage.briefing.shape
-        figures += 2 * entry.stage.briefing.days * counties + replications * (len(entry.scores) + 2)
+        replications, counties = entry.setup.briefing.shape
+        figures += 2 * entry.setup.briefing.days * counties + replications * (len(entry.scores) + 2)
     require(
         figures <= MOST_FIGURES,
         f"The results would hold {figures:,} numbers, and the limit is {MOST_FIGURES:,}. Use fewer "
@@ -249,34 +251,34 @@ def _require_room(entries: Sequence[Entry]) -> None:
     )
 
 
-def _entries(simulation: Simulation, settings: dict[str, Any]) -> list[Entry]:
-    stage, scores = simulation.stage(), labelled(simulation.scores, "score")
-    stage = replace(stage, briefing=replace(stage.briefing, settings=settings))
-    schedule = stage.shipping.schedule(stage.supply, stage.briefing.counties)
-    for day in range(stage.briefing.days):
-        with naming(f"On {stage.briefing.date(day)}"):
+def _entries(simulation: Simulation, settings: dict[str, Any]) -> list[AgentRun]:
+    setup, scores = simulation.setup(), labelled(simulation.scores, "score")
+    setup = replace(setup, briefing=replace(setup.briefing, settings=settings))
+    schedule = setup.shipping.schedule(setup.supply, setup.briefing.counties)
+    for day in range(setup.briefing.days):
+        with naming(f"On {setup.briefing.date(day)}"):
             next(schedule)  # refuses limits that the day's supply cannot meet
     agents = labelled(simulation.agents, "agent")
-    return [Entry(stage, label, agents[label], scores, simulation.consumers) for label in agents]
+    return [AgentRun(setup, label, agents[label], scores, simulation.consumers) for label in agents]
 
 
-def _case(entries: Sequence[Entry], tallies: list[Tally]) -> Case:
-    stage, briefing = entries[0].stage, entries[0].stage.briefing_for(0)
-    data = stage.evaluator.without_kits().fresh(briefing, stage.streams(briefing)["world"])
+def _case(entries: Sequence[AgentRun], tallies: list[Tally]) -> Case:
+    setup, briefing = entries[0].setup, entries[0].setup.briefing_for(0)
+    data = setup.evaluator.without_kits().fresh(briefing, setup.streams(briefing)["world"])
     days, counties = range(briefing.days), len(briefing.counties)
-    by_day = (in_order(data.positive_rates(day), briefing.counties, "rates") for day in days)
+    by_day = (in_county_order(data.positive_rates(day), briefing.counties, "rates") for day in days)
     rates = [np.reshape(values, (-1, counties)).mean(axis=0) for values in by_day]
     reported = [data.reported_positives(day) for day in days]
-    assumptions = asdict(stage.world) | asdict(stage.shipping) | stage.evaluator.assumptions()
+    assumptions = asdict(setup.world) | asdict(setup.shipping) | setup.evaluator.assumptions()
     return Case(
         settings=briefing.settings,
         counties=briefing.counties,
         start=briefing.start,
-        supply=stage.supply,
+        supply=setup.supply,
         rates=np.array(rates),
         reported=None if reported[0] is None else np.array(reported),
-        assumptions=assumptions | {"seed": stage.seed},
-        provenance=stage.evaluator.fresh(briefing, data.rng).provenance(),
+        assumptions=assumptions | {"seed": setup.seed},
+        provenance=setup.evaluator.fresh(briefing, data.rng).provenance(),
         sees={entry.label: str(entry.agent.sees) for entry in entries},
         scores={
             label: ScoreInfo(score.unit, score.higher_is_better)

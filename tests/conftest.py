@@ -66,10 +66,10 @@ def table_of():
 @pytest.fixture(scope="session")
 def outcomes():
     """Every day's outcome for a simulation's first agent, in one block."""
-    from testalloc.blocks import play
+    from testalloc.engine.loop import play
 
     def run(simulation):
-        stage = simulation.stage()
-        return list(play(*stage.begin(simulation.agents[0], stage.briefing)))
+        setup = simulation.setup()
+        return list(play(*setup.begin(simulation.agents[0], setup.briefing)))
 
     return run

@@ -21,8 +21,8 @@ from urllib.parse import unquote
 
 import pytest
 
-from testalloc import Scenario, catalog
-from testalloc.scenario import BUILT_IN, grid, schema
+from testalloc import Scenario
+from testalloc.scenario import BUILT_IN, catalog, grid, schema
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import testalloc as ta
-from testalloc.catalog import AGENTS
+from testalloc.scenario.catalog import AGENTS
 
 REPORT = Path(__file__).parents[1] / "report"
 

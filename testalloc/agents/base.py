@@ -8,12 +8,12 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from testalloc.arrays import Counts, Floats
-from testalloc.consumers import Result, ResultConsumer
-from testalloc.environment import Sees, Today
-from testalloc.errors import InputError, require, require_whole
+from testalloc.base.arrays import Counts, Floats
+from testalloc.base.errors import InputError, require, require_whole
 from testalloc.kernels import kernel
-from testalloc.parts import Named
+from testalloc.model.consumers import Result, ResultConsumer
+from testalloc.model.environment import Sees, Today
+from testalloc.model.parts import Named
 
 _TINY = 1e-300
 

@@ -7,13 +7,13 @@ from typing import Literal
 import numpy as np
 
 from testalloc.agents.base import LearningAgent
-from testalloc.arrays import Floats
-from testalloc.consumers import Result
-from testalloc.environment import Today
-from testalloc.errors import require_between, require_choice
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import require_between, require_choice
 from testalloc.kernels import rows
 from testalloc.kernels.draws import seed_from
 from testalloc.kernels.leader import reward_leaders
+from testalloc.model.consumers import Result
+from testalloc.model.environment import Today
 
 
 @dataclass(eq=False)

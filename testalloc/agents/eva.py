@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from testalloc.agents.base import LearningAgent
-from testalloc.arrays import Floats
-from testalloc.environment import Today
-from testalloc.errors import require_between
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import require_between
 from testalloc.kernels import inlined, kernel
 from testalloc.kernels.interpolation import bilinear
 from testalloc.kernels.waterfill import WaterFill, fill
+from testalloc.model.environment import Today
 
 _WELL_TESTED = 50
 _WEAK_PRIOR = 2.0  # tests

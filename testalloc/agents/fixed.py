@@ -3,10 +3,10 @@
 import numpy as np
 
 from testalloc.agents.base import Agent
-from testalloc.arrays import Floats
-from testalloc.county import populations
-from testalloc.environment import Today
-from testalloc.errors import InputError, listing, require
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import InputError, listing, require
+from testalloc.model.environment import Today
+from testalloc.places.county import populations
 
 
 class NaiveAgent(Agent):

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from testalloc.agents.base import Agent
-from testalloc.arrays import Floats
-from testalloc.environment import Sees, Today
-from testalloc.errors import InputError
-from testalloc.world import USUAL_SATURATION, best_allocation, require_saturation
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import InputError
+from testalloc.model.environment import Sees, Today
+from testalloc.model.world import USUAL_SATURATION, best_allocation, require_saturation
 
 
 @dataclass(eq=False)

@@ -9,16 +9,16 @@ import numpy as np
 
 from testalloc.agents.base import Agent, Evidence
 from testalloc.agents.forecast.features import centred
-from testalloc.arrays import Floats
-from testalloc.consumers import Result, ResultConsumer
-from testalloc.county import County
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import InputError, listing, require, require_between, require_whole
 from testalloc.datasets import Panel, load_data
-from testalloc.environment import Environment, Today, random_streams
-from testalloc.errors import InputError, listing, require, require_between, require_whole
-from testalloc.evaluators.table import PandasTestKitEvaluator
-from testalloc.parts import Briefing
-from testalloc.shipping import Shipping
-from testalloc.world import USUAL_SATURATION, World, best_allocation, dilution
+from testalloc.model.consumers import Result, ResultConsumer
+from testalloc.model.environment import Environment, Today, random_streams
+from testalloc.model.evaluators.table import PandasTestKitEvaluator
+from testalloc.model.parts import Briefing
+from testalloc.model.shipping import Shipping
+from testalloc.model.world import USUAL_SATURATION, World, best_allocation, dilution
+from testalloc.places.county import County
 
 _DISCOUNTS = (0.7, 0.9, 0.98)
 _PRIOR_POSITIVES = 3.0
@@ -50,16 +50,16 @@ class NeuralAgent(Agent):
     def start(self) -> None:
         if self.training:
             _refuse_overlap(self.training, self.briefing)
-        self._senses = _Senses(self.briefing)
+        self._inputs = _NetworkInputs(self.briefing)
 
     def consume_result(self, result: Result) -> None:
-        self._senses.consume_result(result)
+        self._inputs.consume_result(result)
 
     def consume_routine(self, result: Result) -> None:
-        self._senses.consume_result(result, own_kits=False)
+        self._inputs.consume_result(result, own_kits=False)
 
     def distribute_test_kits(self, today: Today) -> Floats:
-        return _fill(self._network.predict(self._senses.read(today)), today, self.epsilon)
+        return _fill(self._network.predict(self._inputs.read(today)), today, self.epsilon)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ class _Network:
         return np.maximum(hidden, 0) @ self.output_weights
 
 
-class _Senses(ResultConsumer):
+class _NetworkInputs(ResultConsumer):
     """The network's inputs. All are relative to other counties, so they carry between regions."""
 
     def __init__(self, briefing: Briefing) -> None:
@@ -146,7 +146,7 @@ def _examples(panel: Panel) -> Iterator[tuple[Floats, Floats]]:
     briefing = Briefing(panel.counties, data.dates[0].date(), len(data.dates))
     for block, kits in enumerate(_TRAINING_KITS):
         supply = [kits * len(panel.counties)] * briefing.days
-        schedule, senses = Shipping().schedule(supply, panel.counties), _Senses(briefing)
+        schedule, senses = Shipping().schedule(supply, panel.counties), _NetworkInputs(briefing)
         run = Environment(data, world, schedule, briefing, random_streams(0, block), [senses])
         while not run.finished:
             inputs = senses.read(run.today)

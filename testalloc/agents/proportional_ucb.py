@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from testalloc.agents.base import LearningAgent
-from testalloc.arrays import Floats
-from testalloc.environment import Today
-from testalloc.errors import require_between
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import require_between
 from testalloc.kernels import inlined, kernel
 from testalloc.kernels.elementary import exp
 from testalloc.kernels.interpolation import bilinear
+from testalloc.model.environment import Today
 
 _GRID = 129
 _FEWEST_NEGATIVES = 0.02  # with fewer, the quantile is 1 to the last digit

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from testalloc.agents.base import LearningAgent
-from testalloc.arrays import Floats
-from testalloc.environment import Today
-from testalloc.errors import require_between
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import require_between
+from testalloc.model.environment import Today
 
 _COLDEST = 1e-9
 

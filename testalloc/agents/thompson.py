@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from testalloc.agents.base import LearningAgent
-from testalloc.arrays import Counts, Floats
-from testalloc.environment import Today
+from testalloc.base.arrays import Counts, Floats
 from testalloc.kernels import inlined, kernel, reordered
 from testalloc.kernels.draws import beta_odds, seed_from, stirling_rest
 from testalloc.kernels.elementary import exp, log
 from testalloc.kernels.leader import reward_leaders
+from testalloc.model.environment import Today
 
 _FEW_BOXES = 16  # up to here, drawing for each box is quicker than integrating
 _STEP = 0.5  # of the sharpest posterior's spread

@@ -12,11 +12,11 @@ from typing import ClassVar
 import numpy as np
 
 from testalloc.agents.base import LearningAgent
-from testalloc.arrays import Floats
-from testalloc.environment import Today
+from testalloc.base.arrays import Floats
 from testalloc.kernels import inlined, kernel
 from testalloc.kernels.elementary import exp, log
 from testalloc.kernels.waterfill import WaterFill, fill
+from testalloc.model.environment import Today
 
 
 @inlined

@@ -9,24 +9,24 @@ import numpy as np
 import pandas as pd
 
 from testalloc.agents.base import Evidence
-from testalloc.arrays import Floats
 from testalloc.audit.logs import Log, Logs
 from testalloc.audit.measures import FEWEST_BLOCKS, MOST_DRAWS, Choices, win_probability
 from testalloc.audit.outcome import Audit, summary_row
 from testalloc.audit.sources import open_logs
-from testalloc.consumers import Result
-from testalloc.county import populations as populations_of
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import listing, require, require_between, require_choice, require_whole
 from testalloc.datasets import Panel
-from testalloc.datasets.cleaning import Wanted
-from testalloc.datasets.limits import check_count
+from testalloc.datasets.clean.cleaning import Wanted
+from testalloc.datasets.clean.selection import Sizes
 from testalloc.datasets.load import Day, parse_day
-from testalloc.datasets.publishers import check_range
 from testalloc.datasets.rates import PRIOR_TESTS
-from testalloc.datasets.reading import Reading
-from testalloc.datasets.selection import Sizes
-from testalloc.datasets.tables import Source
-from testalloc.errors import listing, require, require_between, require_choice, require_whole
+from testalloc.datasets.recognise.reading import Reading
+from testalloc.datasets.sources.publishers import check_range
+from testalloc.model.consumers import Result
+from testalloc.places.county import populations as populations_of
 from testalloc.results import Results
+from testalloc.tables.limits import check_count
+from testalloc.tables.reader import Source
 
 MOST_DRAWN_DAYS = 1_000_000_000  # days × draws, over all subjects
 CAVEAT = (

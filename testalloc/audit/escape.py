@@ -7,13 +7,13 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from testalloc.arrays import Floats
 from testalloc.audit.measures import MOST_DRAWS, Choices, win_probability
 from testalloc.audit.outcome import Audit, summary_row
 from testalloc.audit.task import EscapeTask
 from testalloc.audit.trials import read_trials
-from testalloc.datasets.tables import Source
-from testalloc.errors import listing, require_whole
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import listing, require_whole
+from testalloc.tables.reader import Source
 
 _DRAWS_AT_ONCE = 250_000
 _NOTES = (

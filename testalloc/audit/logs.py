@@ -6,18 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from testalloc.arrays import Floats
 from testalloc.audit.names import plain_names
-from testalloc.county import County, labels
-from testalloc.datasets import find_column, parse_dates, parse_numbers, refuse, require_column
-from testalloc.datasets.cells import parse_sizes
-from testalloc.datasets.layout import Layout, lay_out, missing_column
-from testalloc.datasets.limits import MAX_COUNTY_DAYS, check_count
-from testalloc.datasets.places import Spelling, identify
-from testalloc.datasets.publishers import Published
-from testalloc.datasets.reading import Reading
-from testalloc.datasets.selection import with_populations
-from testalloc.shipping import MOST_KITS
+from testalloc.base.arrays import Floats
+from testalloc.datasets.clean.selection import with_populations
+from testalloc.datasets.recognise.headers import find_column, require_column
+from testalloc.datasets.recognise.layout import Layout, lay_out, missing_column
+from testalloc.datasets.recognise.places import Spelling, identify
+from testalloc.datasets.recognise.reading import Reading
+from testalloc.datasets.sources.publishers import Published
+from testalloc.model.shipping import MOST_KITS
+from testalloc.places.county import County, labels
+from testalloc.tables.cells import parse_dates, parse_numbers, parse_sizes, refuse
+from testalloc.tables.limits import MAX_COUNTY_DAYS, check_count
 
 MOST_SUBJECTS = 1_000
 MOST_DAYS = 20_000

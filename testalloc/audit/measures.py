@@ -7,8 +7,8 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
-from testalloc.arrays import Floats
-from testalloc.errors import require
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import require
 
 RESAMPLES = 2_000
 MOST_DRAWS = 100_000

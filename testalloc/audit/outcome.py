@@ -7,7 +7,7 @@ from typing import Literal
 
 import pandas as pd
 
-from testalloc.files import basis_column, protect_folder, replacing_outputs, write_csv
+from testalloc.base.files import basis_column, protect_folder, replacing_outputs, write_csv
 
 FILES = ("audit.csv", "trials.csv", "notes.txt", "choices.png", "rationality.png")
 COLUMNS = ("subject", "regret", "win_probability", "beta", "beta_low", "beta_high")

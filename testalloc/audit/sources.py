@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 
 from testalloc.audit.logs import MEANS, MOST_SUBJECTS, Log, Logs, read_agent_log, subject_name
-from testalloc.datasets import Panel, find_column, load_data
-from testalloc.datasets.cleaning import Wanted, clean
-from testalloc.datasets.limits import check_count
-from testalloc.datasets.publishers import open_source
-from testalloc.datasets.reading import Reading
-from testalloc.datasets.selection import choose, read_populations, with_populations
-from testalloc.datasets.tables import Source
-from testalloc.errors import require
+from testalloc.base.errors import require
+from testalloc.datasets import Panel, load_data
+from testalloc.datasets.clean.cleaning import Wanted, clean
+from testalloc.datasets.clean.selection import choose, read_populations, with_populations
+from testalloc.datasets.recognise.headers import find_column
+from testalloc.datasets.recognise.reading import Reading
+from testalloc.datasets.sources.publishers import open_source
 from testalloc.results import Results
 from testalloc.results.storage import load_results
+from testalloc.tables.limits import check_count
+from testalloc.tables.reader import Source
 
 
 def open_logs(

@@ -9,9 +9,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from testalloc.arrays import Counts, Floats
 from testalloc.audit.names import plain_names
-from testalloc.errors import InputError, require, require_between, require_choice, require_whole
+from testalloc.base.arrays import Counts, Floats
+from testalloc.base.errors import (
+    InputError,
+    require,
+    require_between,
+    require_choice,
+    require_whole,
+)
 
 ByColor = float | Mapping[str, float]
 

@@ -7,14 +7,15 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from testalloc.arrays import Floats
 from testalloc.audit.names import plain_names
 from testalloc.audit.task import LARGEST, EscapeTask
-from testalloc.datasets import find_column, parse_numbers, read_table, refuse, require_column
-from testalloc.datasets.documents import source_name
-from testalloc.datasets.limits import check_count
-from testalloc.datasets.tables import Source
-from testalloc.errors import naming, require, require_between, require_whole
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import naming, require, require_between, require_whole
+from testalloc.datasets.recognise.headers import find_column, require_column
+from testalloc.tables.cells import parse_numbers, refuse
+from testalloc.tables.documents import source_name
+from testalloc.tables.limits import check_count
+from testalloc.tables.reader import Source, read_table
 
 MOST_SUBJECTS = 20_000
 MOST_UTILITIES = 202_000_000  # trials × options: 2 million trials of the default task

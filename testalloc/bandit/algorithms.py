@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from testalloc.agents.base import Agent
-from testalloc.blocks import Stage, play
-from testalloc.catalog import AGENTS, parameters
-from testalloc.errors import InputError, require, require_between, require_choice
-from testalloc.parts import describe, labelled
+from testalloc.base.errors import InputError, require, require_between, require_choice
+from testalloc.engine.loop import Setup, play
+from testalloc.model.parts import describe, labelled
+from testalloc.scenario.catalog import AGENTS, parameters
 
 Algorithm = str | Agent
 
@@ -61,10 +61,10 @@ def textbook_agents(
     return labelled(agents, "algorithm")
 
 
-def rehearse(stage: Stage, label: str, agent: Agent) -> None:
+def check_before_running(setup: Setup, label: str, agent: Agent) -> None:
     """Make one pull, so that an agent is compiled, or refused, before anyone waits on it."""
     try:
-        next(play(*stage.begin(agent, stage.briefing_for(0, label))))
+        next(play(*setup.begin(agent, setup.briefing_for(0, label))))
     except InputError as error:
         raise InputError(f"{label} cannot play on arms alone. {error}") from None
 

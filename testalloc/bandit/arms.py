@@ -1,4 +1,4 @@
-"""Bernoulli arms, and the stage on which they are pulled."""
+"""Bernoulli arms, and the setup on which they are pulled."""
 
 import datetime
 from collections.abc import Sequence
@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from testalloc.arrays import Floats
-from testalloc.blocks import Stage
-from testalloc.county import County
-from testalloc.datasets import read_numbers
-from testalloc.errors import InputError, require, require_between, require_whole
-from testalloc.evaluators.base import TestKitEvaluator
-from testalloc.evaluators.random import RandomTestKitEvaluator
-from testalloc.parts import Briefing
-from testalloc.shipping import Shipping
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import InputError, require, require_between, require_whole
+from testalloc.engine.loop import Setup
+from testalloc.model.evaluators.base import TestKitEvaluator
+from testalloc.model.evaluators.random import RandomTestKitEvaluator
+from testalloc.model.parts import Briefing
+from testalloc.model.shipping import Shipping
+from testalloc.places.county import County
+from testalloc.tables.reader import read_numbers
 
 Means = str | Path | Sequence[float] | Floats
 
@@ -60,7 +60,7 @@ def _checked(means: Floats, where: str) -> Floats:
 
 def bandit_stage(
     evaluator: TestKitEvaluator, arms: int, pulls: int, trials: int, seed: int
-) -> Stage:
+) -> Setup:
     """One kit a day, with no delay and no diminishing returns."""
     require_whole("The number of arms", arms, 1, MOST_ARMS)
     require_whole("The number of pulls", pulls, 1, MOST_PULLS)
@@ -70,10 +70,10 @@ def bandit_stage(
     briefing = Briefing(counties, datetime.date(2020, 1, 1), pulls, trials)
     supply = np.broadcast_to(np.int64(1), pulls)  # takes no memory, however many pulls
     world = RandomTestKitEvaluator.default_world
-    return Stage(evaluator, world, Shipping(), supply, briefing, seed)
+    return Setup(evaluator, world, Shipping(), supply, briefing, seed)
 
 
-def bernoulli_stage(means: Floats, pulls: int, trials: int, seed: int) -> Stage:
+def bernoulli_setup(means: Floats, pulls: int, trials: int, seed: int) -> Setup:
     return bandit_stage(RandomTestKitEvaluator(means), len(means), pulls, trials, seed)
 
 

@@ -7,8 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from testalloc.arrays import Counts, Floats
-from testalloc.bandit.algorithms import Algorithm, rehearse, textbook_agents
+from testalloc.bandit.algorithms import Algorithm, check_before_running, textbook_agents
 from testalloc.bandit.arms import MOST_PULLS, bandit_stage
 from testalloc.bandit.protocol import (
     LOOPBACK,
@@ -19,11 +18,12 @@ from testalloc.bandit.protocol import (
     connect,
     require_timeout,
 )
-from testalloc.blocks import play
-from testalloc.environment import Sees
-from testalloc.errors import InputError, require
-from testalloc.evaluators.base import TestKitEvaluator
-from testalloc.parts import Briefing
+from testalloc.base.arrays import Counts, Floats
+from testalloc.base.errors import InputError, require
+from testalloc.engine.loop import play
+from testalloc.model.environment import Sees
+from testalloc.model.evaluators.base import TestKitEvaluator
+from testalloc.model.parts import Briefing
 
 _REPLY = re.compile(r"([01])(?:\.0*)?\s*,\s*(\d+)")  # C's %f writes a reward as 1.000000
 
@@ -71,9 +71,9 @@ def play_bandit(
     [(label, agent)] = textbook_agents([algorithm], epsilon).items()
     require(agent.sees == Sees.OWN_RESULTS, f"{label} needs the means, which only the server has.")
     remote = _RemoteArms()
-    stage = bandit_stage(remote, arms, MOST_PULLS if horizon is None else horizon, 1, seed)
-    rehearse(stage, label, agent)
-    run, player = stage.begin(agent, stage.briefing_for(0, label))
+    setup = bandit_stage(remote, arms, MOST_PULLS if horizon is None else horizon, 1, seed)
+    check_before_running(setup, label, agent)
+    run, player = setup.begin(agent, setup.briefing_for(0, label))
     with closing(connect(host, port, timeout)) as remote.server:
         try:
             for _ in play(run, player):

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from testalloc.agents.base import Agent
-from testalloc.arrays import Counts, Floats
-from testalloc.blocks import Stage, play
-from testalloc.environment import Environment
+from testalloc.base.arrays import Counts, Floats
+from testalloc.engine.loop import Setup, play
+from testalloc.model.environment import Environment
 
 _EVERY_PULL_UNTIL = 100
 _POINTS_A_DECADE = 40
@@ -47,17 +47,17 @@ class Contest:
     """One agent's trials on one set of arms."""
 
     means: Floats
-    stage: Stage
+    setup: Setup
     label: str
     agent: Agent
 
     @property
     def points(self) -> Counts:
-        return recorded_points(self.stage.briefing.days)
+        return recorded_points(self.setup.briefing.days)
 
     def run_block(self, block: int) -> Floats:
         """At each point: the trials, their regret's mean and variance, and realised regret."""
-        run, agent = self.stage.begin(self.agent, self.stage.briefing_for(block, self.label))
+        run, agent = self.setup.begin(self.agent, self.setup.briefing_for(block, self.label))
         pulls, recorded = play(run, agent), []
         for point in self.points:
             deque(islice(pulls, point - run.day), maxlen=0)
@@ -69,7 +69,7 @@ class Contest:
     def curve(self, blocks: Sequence[Floats]) -> dict[str, Any]:
         """Pool the blocks. `reward` is the chosen arms' mean since the point before."""
         sizes, means, variances, realised = np.moveaxis(np.array(blocks), 2, 0)
-        trials, points = self.stage.briefing.replications, self.points
+        trials, points = self.setup.briefing.replications, self.points
         mean = means[0] + np.average(means - means[0], 0, sizes)
         squares = (sizes * (variances + (means - mean) ** 2)).sum(axis=0)
         columns = {

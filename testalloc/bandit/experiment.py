@@ -10,16 +10,16 @@ import pandas as pd
 from testalloc.bandit.algorithms import (
     USUAL_ALGORITHMS,
     Algorithm,
-    rehearse,
+    check_before_running,
     textbook_agent,
     textbook_agents,
 )
-from testalloc.bandit.arms import Means, bernoulli_stage, read_means
+from testalloc.bandit.arms import Means, bernoulli_setup, read_means
 from testalloc.bandit.curves import Contest, run_block
 from testalloc.bandit.results import BanditResults
-from testalloc.errors import require, require_whole
-from testalloc.execution import in_order
-from testalloc.runner import Progress
+from testalloc.base.errors import require, require_whole
+from testalloc.engine.execution import map_in_order
+from testalloc.engine.runner import Progress
 
 MOST_WORK = 100_000_000_000  # arms × pulls × trials, summed over the agents
 MOST_AGENTS = 50
@@ -53,24 +53,24 @@ def run_bandit(
     """
     require_whole("sweep_pulls", sweep_pulls, 1, math.inf)
     means, values = read_means(means), sorted(set(sweep))
-    stage = bernoulli_stage(means, pulls, trials, seed)
-    short = bernoulli_stage(means, min(pulls, sweep_pulls), trials, seed)
+    setup = bernoulli_setup(means, pulls, trials, seed)
+    short = bernoulli_setup(means, min(pulls, sweep_pulls), trials, seed)
     agents = textbook_agents(algorithms, epsilon)
-    main = [Contest(means, stage, label, agent) for label, agent in agents.items()]
+    main = [Contest(means, setup, label, agent) for label, agent in agents.items()]
     swept = [Contest(means, short, str(e), textbook_agent("epsilon-greedy", e)) for e in values]
     _require_room([*main, *swept])
     for contest in main:
-        rehearse(stage, contest.label, contest.agent)
+        check_before_running(setup, contest.label, contest.agent)
     # The usual algorithms are listed from quickest to slowest, and the slowest should start first.
     curves = _play([*reversed(main), *swept], workers, progress)
     by_epsilon = {e: curves[contest] for e, contest in zip(values, swept, strict=True)}
-    return BanditResults.gather(means, stage, agents, [curves[c] for c in main], by_epsilon)
+    return BanditResults.gather(means, setup, agents, [curves[c] for c in main], by_epsilon)
 
 
 def _require_room(contests: Sequence[Contest]) -> None:
     count = len(contests)
     require(count <= MOST_AGENTS, f"A run has at most {MOST_AGENTS} agents, not {count:,}.")
-    briefings = [contest.stage.briefing for contest in contests]
+    briefings = [contest.setup.briefing for contest in contests]
     work = sum(len(b.counties) * int(b.days) * int(b.replications) for b in briefings)
     require(
         work <= MOST_WORK,
@@ -82,13 +82,13 @@ def _require_room(contests: Sequence[Contest]) -> None:
 def _play(
     contests: Sequence[Contest], workers: int | None, progress: Progress | None
 ) -> dict[Contest, pd.DataFrame]:
-    tasks = [(n, block) for n, c in enumerate(contests) for block in range(c.stage.blocks)]
+    tasks = [(n, block) for n, c in enumerate(contests) for block in range(c.setup.blocks)]
     curves, gathered = {}, []
-    with closing(in_order(partial(run_block, contests), tasks, workers)) as blocks:
+    with closing(map_in_order(partial(run_block, contests), tasks, workers)) as blocks:
         for done, (number, _) in enumerate(tasks):
             if progress:
                 progress(done, len(tasks))
             gathered.append(next(blocks))
-            if len(gathered) == (contest := contests[number]).stage.blocks:
+            if len(gathered) == (contest := contests[number]).setup.blocks:
                 curves[contest], gathered = pd.DataFrame(contest.curve(gathered)), []
     return curves

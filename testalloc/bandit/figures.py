@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from testalloc.bandit.results import BanditResults
-from testalloc.errors import require
+from testalloc.base.errors import require
 from testalloc.reporting import style
 
 _REGRET = "Expected regret, mean over trials"

@@ -9,7 +9,7 @@ import socket
 import time
 from contextlib import suppress
 
-from testalloc.errors import InputError, require, require_between, require_whole
+from testalloc.base.errors import InputError, require, require_between, require_whole
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 5000

@@ -10,11 +10,11 @@ from typing import Any, Self
 import pandas as pd
 
 from testalloc.agents.base import Agent
-from testalloc.arrays import Floats
 from testalloc.bandit.arms import lai_robbins
 from testalloc.bandit.curves import table_points
-from testalloc.blocks import Stage
-from testalloc.files import basis_column, replacing_outputs, write_csv
+from testalloc.base.arrays import Floats
+from testalloc.base.files import basis_column, replacing_outputs, write_csv
+from testalloc.engine.loop import Setup
 
 FILES = (
     "regret.csv",
@@ -44,7 +44,7 @@ class BanditResults:
     def gather(
         cls,
         means: Floats,
-        stage: Stage,
+        setup: Setup,
         agents: Mapping[str, Agent],
         curves: Sequence[pd.DataFrame],
         by_epsilon: Mapping[float, pd.DataFrame],
@@ -52,7 +52,7 @@ class BanditResults:
         columns = ["epsilon", *_REGRET]
         rows = [_tabled(curve).assign(epsilon=e)[columns] for e, curve in by_epsilon.items()]
         sweep = pd.concat(rows, ignore_index=True) if rows else pd.DataFrame(columns=columns)
-        pulls, trials, seed = map(int, (stage.briefing.days, stage.briefing.shape[0], stage.seed))
+        pulls, trials, seed = map(int, (setup.briefing.days, setup.briefing.shape[0], setup.seed))
         return cls(means, pulls, trials, seed, agents, pd.concat(curves, ignore_index=True), sweep)
 
     @property

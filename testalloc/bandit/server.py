@@ -9,11 +9,11 @@ from typing import NamedTuple, TextIO
 
 import numpy as np
 
-from testalloc.bandit.arms import Means, bernoulli_stage, read_means
+from testalloc.bandit.arms import Means, bernoulli_setup, read_means
 from testalloc.bandit.curves import expected_regret, realised_regret
 from testalloc.bandit.protocol import USUAL_TIMEOUT, Channel, accept, require_timeout
-from testalloc.environment import Environment, Sees
-from testalloc.errors import InputError, require
+from testalloc.base.errors import InputError, require
+from testalloc.model.environment import Environment, Sees
 
 
 class Step(NamedTuple):
@@ -37,7 +37,7 @@ class BanditServer:
     ) -> None:
         require_timeout(timeout)
         self.means, self.horizon, self._timeout = read_means(means), horizon, timeout
-        self._stage = bernoulli_stage(self.means, horizon, 1, seed)
+        self._setup = bernoulli_setup(self.means, horizon, 1, seed)
         self._pull(self._environment(), 0)  # compiles the kernels before a client waits on them
 
     def serve(self, listener: socket.socket, log: TextIO) -> Step:
@@ -58,7 +58,7 @@ class BanditServer:
         return step
 
     def _environment(self) -> Environment:
-        return self._stage.environment(self._stage.briefing, (), Sees.OWN_RESULTS)
+        return self._setup.environment(self._setup.briefing, (), Sees.OWN_RESULTS)
 
     def _steps(self, run: Environment, client: Channel) -> Iterator[Step]:
         last = len(self.means) - 1

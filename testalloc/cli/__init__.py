@@ -7,6 +7,7 @@ import sys
 
 import typer
 
+from testalloc.base.errors import InputError
 from testalloc.cli.audit import audit
 from testalloc.cli.bandit import bandit
 from testalloc.cli.catalog import agents, scores
@@ -14,7 +15,6 @@ from testalloc.cli.console import err, say
 from testalloc.cli.data import data
 from testalloc.cli.recommend import recommend
 from testalloc.cli.run import report, run
-from testalloc.errors import InputError
 
 app = typer.Typer(
     help="Simulate and plan the allocation of scarce test kits among counties.",

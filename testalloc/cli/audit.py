@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
+from testalloc.base.errors import InputError
 from testalloc.cli.console import say, show_table
 from testalloc.cli.data import (
     Columns,
@@ -21,7 +22,6 @@ from testalloc.cli.data import (
     Where,
     pairs,
 )
-from testalloc.errors import InputError
 
 if TYPE_CHECKING:
     from testalloc.audit.outcome import Audit
@@ -72,7 +72,7 @@ def escape(
     from testalloc.audit.escape import audit_escape
     from testalloc.audit.outcome import FILES
     from testalloc.audit.task import EscapeTask
-    from testalloc.files import protect_folder
+    from testalloc.base.files import protect_folder
 
     protect_folder(out, FILES, trials)
     task = EscapeTask(
@@ -129,8 +129,8 @@ def allocation(
     """Audit where tests went, given the results known each day."""
     from testalloc.audit.allocation import audit_allocation
     from testalloc.audit.outcome import FILES
-    from testalloc.datasets.reading import Reading
-    from testalloc.files import protect_folder
+    from testalloc.base.files import protect_folder
+    from testalloc.datasets.recognise.reading import Reading
 
     protect_folder(out, FILES, results, populations)
     named = pairs(column, "--column"), pairs(where, "--where")

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option, Typer
 
 from testalloc.bandit.protocol import LOOPBACK, USUAL_PORT, USUAL_TIMEOUT, listen
+from testalloc.base.errors import require
 from testalloc.cli.console import err, progress_bar, say, show_table
 from testalloc.cli.data import Decimal
 from testalloc.cli.run import Workers
-from testalloc.errors import require
 
 if TYPE_CHECKING:
     from testalloc.bandit.results import BanditResults
@@ -60,7 +60,7 @@ def run(
     from testalloc.bandit.arms import read_means
     from testalloc.bandit.experiment import USUAL_SWEEP, run_bandit
     from testalloc.bandit.results import FILES
-    from testalloc.files import protect_folder
+    from testalloc.base.files import protect_folder
 
     protect_folder(out, FILES, means)
     names = algorithm or USUAL_ALGORITHMS

@@ -8,21 +8,21 @@ from typer import Argument
 from testalloc.cli.console import say
 
 if TYPE_CHECKING:
-    from testalloc.catalog import Catalog
+    from testalloc.scenario.catalog import Catalog
 
 Name = Annotated[str | None, Argument(help="Describe only this one, in full.")]
 
 
 def agents(name: Name = None) -> None:
     """List the agents, with their rules and parameters."""
-    from testalloc.catalog import AGENTS
+    from testalloc.scenario.catalog import AGENTS
 
     _list(AGENTS, name)
 
 
 def scores(name: Name = None) -> None:
     """List the scores, with their meanings and parameters."""
-    from testalloc.catalog import SCORES
+    from testalloc.scenario.catalog import SCORES
 
     _list(SCORES, name)
 
@@ -45,7 +45,7 @@ def _remark(kind: type) -> str:
 
 
 def _defaults(kind: type) -> str:
-    from testalloc.catalog import parameters
+    from testalloc.scenario.catalog import parameters
 
     shown = []
     for name, parameter in parameters(kind).items():

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
+from testalloc.base.errors import require
 from testalloc.cli.console import say, show_table
-from testalloc.errors import require
 
 if TYPE_CHECKING:
     from testalloc.datasets import Panel
@@ -94,8 +94,8 @@ def data(
     ] = None,
 ) -> None:
     """Show what a source holds and what was repaired, and write it as a clean daily table."""
+    from testalloc.base.files import protect_inputs, write_csv
     from testalloc.datasets import load_data
-    from testalloc.files import protect_inputs, write_csv
 
     if out:
         protect_inputs(out, source, populations)

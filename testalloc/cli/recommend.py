@@ -77,9 +77,9 @@ def recommend(
 ) -> None:
     """Say where the next shipment of kits should go."""
     from testalloc import planning
-    from testalloc.catalog import AGENTS
-    from testalloc.files import protect_inputs
-    from testalloc.shipping import Shipping
+    from testalloc.base.files import protect_inputs
+    from testalloc.model.shipping import Shipping
+    from testalloc.scenario.catalog import AGENTS
 
     for path in filter(None, (out, figure)):
         protect_inputs(path, results, routine, pending, populations)
@@ -130,7 +130,7 @@ def _show(plan: "Plan", days: int, agent: str) -> None:
 
 
 def _write(plan: "Plan", out: Path | None, figure: Path | None) -> None:
-    from testalloc.files import basis_column, write_csv
+    from testalloc.base.files import basis_column, write_csv
 
     if out:
         write_csv(plan.table.round(6).assign(**basis_column(plan.caption)), out)

@@ -83,9 +83,9 @@ def run(
     formats: Formats = None,
 ) -> None:
     """Run a scenario, rank its agents, and write tables, figures and a report page."""
-    from testalloc.checkpoints import discard_checkpoints
+    from testalloc.base.files import protect_folder
     from testalloc.cli.results import show_results
-    from testalloc.files import protect_folder
+    from testalloc.engine.checkpoints import discard_checkpoints
     from testalloc.results.storage import FILES, save_results
     from testalloc.scenario import Scenario
 
@@ -120,7 +120,7 @@ def report(
     formats: Formats = None,
 ) -> None:
     """Draw the figures and the page again from a saved run."""
-    from testalloc.files import replacing_outputs
+    from testalloc.base.files import replacing_outputs
     from testalloc.results.storage import load_results
 
     results = load_results(folder)

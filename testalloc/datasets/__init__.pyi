@@ -1,12 +1,2 @@
-from .cells import parse_dates as parse_dates
-from .cells import parse_numbers as parse_numbers
-from .cells import refuse as refuse
-from .census import outlines as outlines
-from .census import us_counties as us_counties
-from .headers import find_column as find_column
-from .headers import require_column as require_column
 from .load import load_data as load_data
-from .names import match_counties as match_counties
 from .panel import Panel as Panel
-from .tables import read_numbers as read_numbers
-from .tables import read_table as read_table

@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import pandas as pd
 
-from testalloc.arrays import Floats
-from testalloc.datasets import selection
-from testalloc.datasets.census import us_counties
-from testalloc.datasets.cleaning import Wanted, clean
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import InputError, listing
+from testalloc.datasets.clean import selection
+from testalloc.datasets.clean.cleaning import Wanted, clean
 from testalloc.datasets.panel import Panel
-from testalloc.datasets.publishers import check_range, open_source
-from testalloc.datasets.reading import Reading
-from testalloc.datasets.tables import Source
-from testalloc.errors import InputError, listing
+from testalloc.datasets.recognise.reading import Reading
+from testalloc.datasets.sources.publishers import check_range, open_source
+from testalloc.places.census import us_counties
+from testalloc.tables.reader import Source
 
 Day = datetime.date | str
 
@@ -80,7 +80,7 @@ def parse_day(day: Day | None, setting: str) -> pd.Timestamp | None:
 
 
 def _synthetic(wanted: Wanted, seed: int) -> tuple[Panel, Floats]:
-    from testalloc.datasets.synthetic import synthetic_panel
+    from testalloc.datasets.sources.synthetic import synthetic_panel
 
     places = list(us_counties(wanted.state or "Florida"))
     if wanted.populations is not None:

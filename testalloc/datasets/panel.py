@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from testalloc.arrays import Floats
-from testalloc.county import County, labels, populations
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import require
 from testalloc.datasets import rates
-from testalloc.errors import require
+from testalloc.places.county import County, labels, populations
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,6 +55,21 @@ class Panel:
         counted = rates.trailing_mean(self.tests)
         routine = self._by_day(np.where(np.isnan(counted), people * per_head, counted))
         return routine.ffill().fillna(1.0).clip(lower=1) if routine.notna().any().all() else None
+
+    def routine_counts(self) -> tuple[Floats, Floats]:
+        """Each day's tests and the positives among them, as a planner would read them.
+
+        Both are 0 where a county reported no tests. Where rates are modelled, the positives are
+        the published cases, and the tests are as many as would give the modelled rate.
+        """
+        unknown = np.isnan(self.tests)
+        positives = np.nan_to_num(self.positives)
+        modelled = unknown & ~self._tests_reported[:, None]
+        tests = np.where(unknown, 0.0, self.tests)
+        if modelled.any():
+            implied = rates.trailing_mean(positives) / self.rates().to_numpy().clip(1e-6)
+            tests = np.where(modelled, np.maximum(implied, positives), tests)
+        return tests, np.where(unknown & ~modelled, 0.0, positives)
 
     @cached_property
     def modelled(self) -> tuple[str, ...]:

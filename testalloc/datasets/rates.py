@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from testalloc.arrays import Floats
+from testalloc.base.arrays import Floats
+from testalloc.base.shrinkage import shrunk
 
 WINDOW = 7  # days
 
@@ -39,7 +40,7 @@ def measured_rates(positives: Floats, tests: Floats) -> Floats:
     # One positive of one test in the whole region is no reason to give every county 100%.
     lacking = np.where(tested.any(axis=1), (_FEWEST_POOLED - tested.sum(axis=1)).clip(0), 0)
     pooled = _ratio(found.sum(axis=1) + lacking * _TYPICAL_RATE, tested.sum(axis=1) + lacking)
-    return _shrunk(found, tested, pooled, PRIOR_TESTS).clip(0, 1)
+    return shrunk(found, tested, pooled[:, None], PRIOR_TESTS).clip(0, 1)
 
 
 def modelled_rates(positives: Floats, populations: Floats) -> Floats:
@@ -49,7 +50,8 @@ def modelled_rates(positives: Floats, populations: Floats) -> Floats:
 
 def cases_per_100k(positives: Floats, populations: Floats) -> Floats:
     cases = trailing_mean(np.minimum(positives, backlog_threshold(positives))).clip(0)
-    return 1e5 * _shrunk(cases, populations, cases.sum(axis=1) / populations.sum(), PRIOR_PEOPLE)
+    pooled = cases.sum(axis=1, keepdims=True) / populations.sum()
+    return 1e5 * shrunk(cases, populations, pooled, PRIOR_PEOPLE)
 
 
 def backlog_threshold(positives: Floats) -> Floats:
@@ -58,10 +60,6 @@ def backlog_threshold(positives: Floats) -> Floats:
     threshold = np.fmax(_BACKLOG_DAYS * trailing_mean(before, 14), _BACKLOG_FLOOR)
     # One earlier report sets no pace: it may be the first of a weekly series.
     return np.where(trailing_sum(before > 0, 14) >= 2, threshold, np.inf)
-
-
-def _shrunk(part: Floats, whole: Floats, pooled: Floats, prior: float) -> Floats:
-    return (part + prior * pooled[:, None]) / (whole + prior)
 
 
 def _ratio(part: Floats, whole: Floats) -> Floats:

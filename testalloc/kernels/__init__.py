@@ -8,7 +8,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import ArrayLike
 
-from testalloc.arrays import Floats
+from testalloc.base.arrays import Floats
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

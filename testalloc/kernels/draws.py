@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from testalloc.arrays import Counts, Floats
+from testalloc.base.arrays import Counts, Floats
 from testalloc.kernels import inlined, kernel, row_of
 from testalloc.kernels.elementary import exp, log
 

@@ -1,6 +1,6 @@
 """Reading a smooth function from a table, where solving for it would be too slow."""
 
-from testalloc.arrays import Floats
+from testalloc.base.arrays import Floats
 from testalloc.kernels import inlined
 
 

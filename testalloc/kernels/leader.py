@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from testalloc.arrays import Floats
+from testalloc.base.arrays import Floats
 from testalloc.kernels import kernel
 from testalloc.kernels.draws import uniform
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from testalloc.arrays import Floats
+from testalloc.base.arrays import Floats
 from testalloc.kernels import inlined, row_of
 
 # rule(level, rate, size, constant): the further kits that bring a county's index down to the

@@ -9,14 +9,15 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from testalloc.arrays import Counts, Floats
-from testalloc.county import County, labels
-from testalloc.datasets import Panel, load_data, rates, us_counties
-from testalloc.datasets.documents import source_name
-from testalloc.datasets.names import Directory
-from testalloc.datasets.selection import read_populations, with_populations
-from testalloc.datasets.tables import Source
-from testalloc.errors import InputError, NoRows, listing, naming, require, require_choice
+from testalloc.base.arrays import Counts, Floats
+from testalloc.base.errors import InputError, NoRows, listing, naming, require, require_choice
+from testalloc.datasets import Panel, load_data, rates
+from testalloc.datasets.clean.selection import read_populations, with_populations
+from testalloc.places.census import us_counties
+from testalloc.places.county import County, labels
+from testalloc.places.names import Directory
+from testalloc.tables.documents import source_name
+from testalloc.tables.reader import Source
 
 Table: TypeAlias = Source | Panel
 

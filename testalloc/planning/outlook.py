@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from testalloc.agents.forecast.model import Forecast
-from testalloc.arrays import Floats
+from testalloc.base.arrays import Floats
 
 WEEK = 7
 COVERAGE = 0.9

@@ -11,21 +11,20 @@ import pandas as pd
 
 from testalloc.agents.base import Agent
 from testalloc.agents.forecast import ForecastAgent
-from testalloc.arrays import Counts, Floats
-from testalloc.by_county import in_order
-from testalloc.consumers import Result
-from testalloc.county import labels
-from testalloc.datasets import match_counties
-from testalloc.datasets.names import Directory
+from testalloc.base.arrays import Counts, Floats
+from testalloc.base.errors import NoRows, naming, require, require_instance, require_whole
 from testalloc.datasets.rates import measured_rates, trailing_sum
-from testalloc.environment import Published, Sees, Today
-from testalloc.errors import NoRows, naming, require, require_instance, require_whole
-from testalloc.parts import Briefing
+from testalloc.datasets.side_tables import read_by_county
+from testalloc.model.consumers import Result
+from testalloc.model.environment import Published, Sees, Today
+from testalloc.model.parts import Briefing
+from testalloc.model.shipping import MOST_KITS, Limits, Shipping
+from testalloc.model.world import dilution
+from testalloc.places.by_county import in_county_order
+from testalloc.places.county import labels
+from testalloc.places.names import Directory, match_counties
 from testalloc.planning.history import History, Table, read_history
 from testalloc.planning.outlook import WEEK, Calibration, Outlook
-from testalloc.shipping import MOST_KITS, Limits, Shipping
-from testalloc.side_tables import read_by_county
-from testalloc.world import dilution
 
 Pending: TypeAlias = Mapping[str, int] | pd.Series | pd.DataFrame | str | Path | None
 
@@ -82,7 +81,7 @@ def recommend(
     waiting = _pending(pending, history, reading)
     replay = _Replay(history, agent, limits)
     today = replace(replay.morning(len(history.dates), days), pending=waiting)
-    shipment = limits.plan(in_order(replay.ask(today), history.sites, "request", 0))
+    shipment = limits.plan(in_county_order(replay.ask(today), history.sites, "request", 0))
     outlook = replay.outlook(today.day - 1)
     shared_by, shares = _usual_shares(history)
 

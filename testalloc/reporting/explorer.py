@@ -9,7 +9,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.colors import to_hex
 
-from testalloc.arrays import Floats
+from testalloc.base.arrays import Floats
 from testalloc.reporting import shading, standings, words
 from testalloc.reporting.geography import Atlas, atlas
 from testalloc.results import Results

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from testalloc.arrays import Floats
-from testalloc.county import County
-from testalloc.datasets.census import outlines
+from testalloc.base.arrays import Floats
+from testalloc.places.census import outlines
+from testalloc.places.county import County
 
 # State codes, and the width of each one's inset as a share of the main map's.
 _FAR = {"02": 0.3, "15": 0.17, "72": 0.13, "78": 0.05, "66": 0.025, "69": 0.025, "60": 0.05}

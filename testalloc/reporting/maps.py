@@ -7,8 +7,8 @@ from matplotlib.collections import PathCollection
 from matplotlib.colors import PowerNorm
 from matplotlib.path import Path
 
-from testalloc.arrays import Floats
-from testalloc.errors import listing, require
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import listing, require
 from testalloc.reporting import marks, shading, standings, style, timelines, words
 from testalloc.reporting.geography import Atlas, atlas
 from testalloc.results import Case, Results

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import jinja2
 
-from testalloc.errors import listing, require_choice
-from testalloc.files import replacing
+from testalloc.base.errors import listing, require_choice
+from testalloc.base.files import replacing
 from testalloc.reporting import glossary, standings, style, tables, words
 from testalloc.reporting.explorer import explorer
 from testalloc.reporting.gallery import pictures

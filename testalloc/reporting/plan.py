@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from testalloc.errors import listing, require, require_instance
+from testalloc.base.errors import listing, require, require_instance
 from testalloc.reporting import marks, style, words
 
 _COLUMNS = ("county", "kits", "rate", "rate_low", "rate_high")

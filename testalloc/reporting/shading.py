@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from testalloc.arrays import Floats
+from testalloc.base.arrays import Floats
 from testalloc.results import Case
 
 PEOPLE = 100_000

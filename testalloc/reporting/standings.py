@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from testalloc.errors import require_choice
+from testalloc.base.errors import require_choice
 from testalloc.results import Case, Results
 from testalloc.results.case import OWN_RESULTS
 from testalloc.results.comparison import leaders, pareto

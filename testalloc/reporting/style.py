@@ -19,8 +19,8 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from testalloc.errors import require_choice
-from testalloc.files import replacing
+from testalloc.base.errors import require_choice
+from testalloc.base.files import replacing
 
 FORMATS = ("png", "svg", "pdf")
 INK, MUTED, FAINT, ACCENT = "#1c2530", "#59636e", "#e3e7eb", "#0072b2"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from testalloc.errors import require
+from testalloc.base.errors import require
 from testalloc.reporting import marks, standings, style, tiles, words
 from testalloc.results import Case, Results
 

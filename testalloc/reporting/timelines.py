@@ -9,7 +9,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, DateFormatter, date2num
 from matplotlib.ticker import FixedLocator
 
-from testalloc.arrays import Floats
+from testalloc.base.arrays import Floats
 from testalloc.reporting import marks, shading, standings, style
 from testalloc.results import Case, Results
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from testalloc.errors import require
+from testalloc.base.errors import require
 from testalloc.reporting import marks, standings, style, tiles, words
 from testalloc.results import Results
 from testalloc.results.tables import estimate

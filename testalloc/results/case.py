@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from testalloc.arrays import Counts, Floats
-from testalloc.county import County, labels
-from testalloc.errors import require_choice
-from testalloc.provenance import Provenance
-from testalloc.tally import Tally
+from testalloc.base.arrays import Counts, Floats
+from testalloc.base.errors import require_choice
+from testalloc.datasets.provenance import Provenance
+from testalloc.engine.tally import Tally
+from testalloc.places.county import County, labels
 
 OWN_RESULTS, TRUE_RATES = "own results", "true rates"
 

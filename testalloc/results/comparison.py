@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from testalloc.arrays import Floats
-from testalloc.errors import require_between, require_choice
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import require_between, require_choice
 from testalloc.results.case import Case
 from testalloc.results.tables import estimate
 from testalloc.scoring.counts import linear

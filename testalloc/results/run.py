@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from testalloc.errors import listing, require, require_choice
+from testalloc.base.errors import listing, require, require_choice
 from testalloc.results import comparison, tables
 from testalloc.results.case import Case, cell
 from testalloc.results.comparison import MARGIN

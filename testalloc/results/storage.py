@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from testalloc.county import County
-from testalloc.errors import InputError, require
-from testalloc.files import basis_column, finish_replacing, replacing_outputs, write_csv
-from testalloc.provenance import Provenance
+from testalloc.base.errors import InputError, require
+from testalloc.base.files import basis_column, finish_replacing, replacing_outputs, write_csv
+from testalloc.datasets.provenance import Provenance
+from testalloc.engine.tally import Tally
+from testalloc.places.county import County
 from testalloc.results.case import Case, ScoreInfo
 from testalloc.results.run import Results
-from testalloc.tally import Tally
 
 FORMAT_VERSION = 1
 FILES = ("run.json", "arrays.npz", "summary.csv", "ranks.csv", "daily.csv", "counties.csv")

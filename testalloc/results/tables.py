@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from testalloc.arrays import Floats
+from testalloc.base.arrays import Floats
 from testalloc.results.case import Case
 
 

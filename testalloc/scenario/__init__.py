@@ -9,16 +9,16 @@ from typing import Any
 
 from charset_normalizer import from_bytes
 
-from testalloc.errors import InputError, listing, require, require_choice, suggest
-from testalloc.evaluators.feedback import FeedbackTestKitEvaluator
-from testalloc.parts import Named, labelled
+from testalloc.base.errors import InputError, listing, require, require_choice, suggest
+from testalloc.model.evaluators.feedback import FeedbackTestKitEvaluator
+from testalloc.model.parts import Named, labelled
 from testalloc.results import Results
 from testalloc.scenario import grid
 from testalloc.scenario.building import Builder
 from testalloc.scenario.schema import validated
 from testalloc.simulation import Simulation, Sweep
 
-BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parents[1].glob("scenarios/*.toml"))}
+BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("built_in/*.toml"))}
 
 _MOST_BYTES = 5_000_000
 _NEED_POPULATIONS = ("population", "equity", "estimation-error", "infections-averted")
@@ -76,14 +76,14 @@ class Scenario:
     def resolved(self) -> dict[str, Any]:
         """The scenario with its defaults filled in, as plain values."""
         first: Simulation = self.sweep.cases[0][1]
-        stage = first.stage()
+        setup = first.setup()
         known = self._settings.model_dump(exclude_none=True)
-        known["start"] = stage.briefing.start
-        last = self.sweep.cases[-1][1].stage().briefing
+        known["start"] = setup.briefing.start
+        last = self.sweep.cases[-1][1].setup().briefing
         known["end"] = last.date(last.days - 1)
-        known["world"] |= asdict(stage.world)
-        if isinstance(stage.evaluator, FeedbackTestKitEvaluator):
-            known["feedback"] = asdict(stage.evaluator.feedback)
+        known["world"] |= asdict(setup.world)
+        if isinstance(setup.evaluator, FeedbackTestKitEvaluator):
+            known["feedback"] = asdict(setup.evaluator.feedback)
         for key, value in self._raw.items():
             known[key] = known[key] | value if isinstance(value, dict) else value
         known["baseline"] = self._settings.baseline
@@ -94,7 +94,7 @@ class Scenario:
 
 def _do_without_populations(simulation: Simulation) -> list[str]:
     """A built-in scenario must run on any table, so it drops what the table cannot support."""
-    if all(county.population for county in simulation.stage().briefing.counties):
+    if all(county.population for county in simulation.setup().briefing.counties):
         return []
     names = [part.name for part in (*simulation.agents, *simulation.scores)]
     simulation.agents = [a for a in simulation.agents if a.name not in _NEED_POPULATIONS]

@@ -4,21 +4,21 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from testalloc.catalog import AGENTS, CONSUMERS, EVALUATORS, SCORES, Catalog
+from testalloc.base.errors import require
 from testalloc.datasets import Panel, load_data
-from testalloc.errors import require
-from testalloc.evaluators.base import TestKitEvaluator
-from testalloc.evaluators.feedback import Feedback, FeedbackTestKitEvaluator
-from testalloc.evaluators.table import PandasTestKitEvaluator
-from testalloc.parts import describe
+from testalloc.datasets.side_tables import read_by_county, read_supply
+from testalloc.model.evaluators.base import TestKitEvaluator
+from testalloc.model.evaluators.feedback import Feedback, FeedbackTestKitEvaluator
+from testalloc.model.evaluators.table import PandasTestKitEvaluator
+from testalloc.model.parts import describe
+from testalloc.model.shipping import Shipping
+from testalloc.model.world import World
+from testalloc.scenario.catalog import AGENTS, CONSUMERS, EVALUATORS, SCORES, Catalog
 from testalloc.scenario.grid import combinations, is_sweep
-from testalloc.scenario.schema import Part, Settings, validated
+from testalloc.scenario.schema import ClassSection, Settings, validated
 from testalloc.scoring.base import ScoringStrategy
 from testalloc.scoring.combined import WeightedScore
-from testalloc.shipping import Shipping
-from testalloc.side_tables import read_by_county, read_supply
 from testalloc.simulation import Simulation
-from testalloc.world import World
 
 _NAMED_SOURCES = ("synthetic", "nyt", "nyt-study", "fdoh")
 
@@ -101,7 +101,7 @@ class Builder:
                 given[key] = table.dropna().astype(int).to_dict()
         return Shipping(**given)
 
-    def _variants(self, catalog: Catalog, part: Part) -> Iterator[Any]:
+    def _variants(self, catalog: Catalog, part: ClassSection) -> Iterator[Any]:
         given = part.model_extra or {}
         swept = {key: value for key, value in given.items() if is_sweep(key, value)}
         for chosen in combinations(swept):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from typing import Any
 
-from testalloc.errors import require
+from testalloc.base.errors import require
 from testalloc.simulation import require_cases
 
 _SECTIONS = ("data", "evaluator", "world", "shipping", "feedback", "windows")

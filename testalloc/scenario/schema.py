@@ -14,10 +14,10 @@ from pydantic import (
     create_model,
 )
 
-from testalloc.errors import InputError, suggest
-from testalloc.evaluators.feedback import Feedback
+from testalloc.base.errors import InputError, suggest
+from testalloc.model.evaluators.feedback import Feedback
+from testalloc.model.world import World
 from testalloc.results.comparison import MARGIN
-from testalloc.world import World
 
 Whole = Annotated[
     int, BeforeValidator(lambda x: int(x) if isinstance(x, float) and x.is_integer() else x)
@@ -71,7 +71,7 @@ class Windows(Section):
     step: Whole | None = None
 
 
-class Part(Section):
+class ClassSection(Section):
     """A name or import path. Any other key is a parameter of that class."""
 
     model_config = ConfigDict(extra="allow")
@@ -93,14 +93,16 @@ class Settings(Section):
     baseline: str | None = None
     margin: Annotated[float, Field(ge=0, le=1)] = MARGIN
     data: Data = Data()
-    evaluator: Part | None = None
+    evaluator: ClassSection | None = None
     world: WorldSection = WorldSection()  # type: ignore[valid-type]
     shipping: ShippingSection = ShippingSection()
     feedback: FeedbackSection | None = None  # type: ignore[valid-type]
     windows: Windows | None = None
-    agents: list[Part] = [Part(name=n) for n in ("naive", "epsilon-greedy", "ucb1", "thompson")]
-    scores: list[Part] = [Part(name="positives")]
-    consumers: list[Part] = []
+    agents: list[ClassSection] = [
+        ClassSection(name=n) for n in ("naive", "epsilon-greedy", "ucb1", "thompson")
+    ]
+    scores: list[ClassSection] = [ClassSection(name="positives")]
+    consumers: list[ClassSection] = []
     published: dict[str, float] = {}
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from testalloc.arrays import Floats
-from testalloc.environment import Environment, Outcome
-from testalloc.errors import InputError, require
-from testalloc.parts import Named
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import InputError, require
+from testalloc.model.environment import Environment, Outcome
+from testalloc.model.parts import Named
 
 
 class ScoringStrategy(Named):

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from testalloc.arrays import Floats
-from testalloc.by_county import ByCounty, by_county, named
-from testalloc.environment import Environment, Outcome
-from testalloc.errors import require, require_between
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import require, require_between
+from testalloc.model.environment import Environment, Outcome
+from testalloc.places.by_county import ByCounty, by_county, named
 from testalloc.scoring.base import ScoringStrategy, by_replication
 
 

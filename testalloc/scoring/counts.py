@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from testalloc.arrays import Counts, Floats
-from testalloc.environment import Environment, Outcome
-from testalloc.errors import require_between
+from testalloc.base.arrays import Counts, Floats
+from testalloc.base.errors import require_between
+from testalloc.model.environment import Environment, Outcome
+from testalloc.model.world import best_allocation, dilution
 from testalloc.scoring.base import ScoringStrategy
-from testalloc.world import best_allocation, dilution
 
 
 class PositivesScore(ScoringStrategy):

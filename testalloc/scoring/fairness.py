@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from testalloc.arrays import Floats
-from testalloc.county import populations
-from testalloc.environment import Environment
+from testalloc.base.arrays import Floats
+from testalloc.model.environment import Environment
+from testalloc.places.county import populations
 from testalloc.scoring.base import ScoringStrategy
 
 

@@ -1,9 +1,9 @@
 """What the kits do to the epidemic."""
 
-from testalloc.arrays import Floats
-from testalloc.environment import Environment
-from testalloc.errors import InputError
-from testalloc.evaluators.feedback import FeedbackTestKitEvaluator
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import InputError
+from testalloc.model.environment import Environment
+from testalloc.model.evaluators.feedback import FeedbackTestKitEvaluator
 from testalloc.scoring.base import ScoringStrategy
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from testalloc.arrays import Counts, Floats
-from testalloc.county import populations
-from testalloc.environment import Environment, Outcome
-from testalloc.errors import require_between, require_whole
+from testalloc.base.arrays import Counts, Floats
+from testalloc.base.errors import require_between, require_whole
 from testalloc.kernels import kernel, row_of, rows
+from testalloc.model.environment import Environment, Outcome
+from testalloc.places.county import populations
 from testalloc.scoring.base import ScoringStrategy
 
 _PRIOR_TESTS = 20.0

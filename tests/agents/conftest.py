@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import testalloc as ta
-from testalloc.parts import Briefing
+from testalloc.model.parts import Briefing
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import testalloc as ta
-from testalloc.catalog import AGENTS
+from testalloc.scenario.catalog import AGENTS
 
 
 @pytest.mark.parametrize("name", AGENTS.classes)

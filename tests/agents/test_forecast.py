@@ -5,7 +5,7 @@ from scipy.linalg import block_diag
 import testalloc as ta
 from testalloc.agents.forecast.features import smooth_map
 from testalloc.agents.forecast.filter import Dynamics, Filter
-from testalloc.blocks import play
+from testalloc.engine.loop import play
 
 
 def test_the_filter_is_the_dense_kalman_filter_while_the_shared_part_stands_still():
@@ -54,8 +54,8 @@ def test_it_beats_the_published_rules_whatever_the_saturation(synthetic, saturat
 def test_it_learns_the_saturation(table_of, saturation):
     data = table_of(np.tile(np.linspace(0.1, 0.2, 8), (120, 1)), tests=200)
     supply, world = [300, 6000] * 60, ta.World(saturation=saturation)
-    stage = ta.Simulation(data, kits_per_day=supply, world=world, replications=5).stage()
-    run, agent = stage.begin(ta.ForecastAgent(), stage.briefing)
+    setup = ta.Simulation(data, kits_per_day=supply, world=world, replications=5).setup()
+    run, agent = setup.begin(ta.ForecastAgent(), setup.briefing)
     list(play(run, agent))
     assert agent.learned_saturation == pytest.approx(saturation, abs=0.06)
 

@@ -22,7 +22,7 @@ from testalloc import (
     run_bandit,
     textbook_agent,
 )
-from testalloc.bandit.arms import MOST_PULLS, bernoulli_stage, lai_robbins, read_means
+from testalloc.bandit.arms import MOST_PULLS, bernoulli_setup, lai_robbins, read_means
 from testalloc.bandit.curves import recorded_points
 
 BENCHMARK = Path(__file__).parents[2] / "benchmarks/textbook.py"
@@ -89,11 +89,11 @@ def test_the_sweep_stops_early_and_agrees_with_the_main_table():
 def test_the_longest_run_needs_few_points_and_no_memory_for_its_supply():
     tracemalloc.start()
     points = recorded_points(MOST_PULLS)
-    stage = bernoulli_stage(read_means("5"), MOST_PULLS, 1, 0)
+    setup = bernoulli_setup(read_means("5"), MOST_PULLS, 1, 0)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(points) < 400 and {10**power for power in range(8)} <= set(points)
-    assert len(stage.supply) == MOST_PULLS > peak
+    assert len(setup.supply) == MOST_PULLS > peak
 
 
 def test_lai_robbins():

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from testalloc import InputError
-from testalloc.county import labels
 from testalloc.datasets import load_data
+from testalloc.places.county import labels
 
 NEW = [12, 30, 18, 25, 9]
 STYLES = {

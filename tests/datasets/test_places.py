@@ -1,8 +1,8 @@
 import pytest
 
 from testalloc import InputError
-from testalloc.county import labels
-from testalloc.datasets import us_counties
+from testalloc.places.census import us_counties
+from testalloc.places.county import labels
 
 HEADER = "date,county,state,fips,cases"
 ORANGES = HEADER, "2021-01-01,Orange,Florida,,5", "2021-01-01,Orange,CA,,7", "2021-01-01,Lee,FL,,1"

@@ -8,7 +8,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from testalloc import InputError
-from testalloc.datasets import download, limits, load_data, publishers
+from testalloc.datasets import load_data
+from testalloc.datasets.sources import publishers
+from testalloc.tables import download, limits
 
 NYT = b"date,county,state,fips,cases,deaths\n"
 

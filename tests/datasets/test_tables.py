@@ -9,7 +9,10 @@ import pandas as pd
 import pytest
 
 from testalloc import InputError
-from testalloc.datasets import limits, load_data, read_numbers, read_table, require_column
+from testalloc.datasets import load_data
+from testalloc.datasets.recognise.headers import require_column
+from testalloc.tables import limits
+from testalloc.tables.reader import read_numbers, read_table
 
 CLEAN = "date,site,positives,tests\n2021-01-13,Doña,30,1200\n2021-01-14,Doña,20,900\n"
 FRAME = pd.read_csv(io.StringIO(CLEAN), parse_dates=["date"])

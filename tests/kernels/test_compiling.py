@@ -4,7 +4,7 @@ import sys
 
 RUN = """
 import testalloc as ta
-from testalloc.catalog import SCORES
+from testalloc.scenario.catalog import SCORES
 data = ta.FeedbackTestKitEvaluator(ta.load_data(end="2020-06-20"))
 agents = [ta.ThompsonAgent(), ta.KLUCBAgent(), ta.ForecastAgent()]
 scores = [SCORES.find(name)() for name in SCORES.classes if name != "blend"]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import testalloc as ta
-from testalloc.catalog import AGENTS
+from testalloc.scenario.catalog import AGENTS
 
 
 def table(rates, days=28, tests=1000):

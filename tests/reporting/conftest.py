@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from testalloc import County, Results, us_counties
-from testalloc.provenance import Provenance
+from testalloc.datasets.provenance import Provenance
+from testalloc.engine.tally import Tally
 from testalloc.results import Case, ScoreInfo
-from testalloc.tally import Tally
 
 SCORES = {"positives": ScoreInfo("positives", True), "delay": ScoreInfo("days", False)}
 MEANS = {"naive": (100, 2), "thompson": (200, 4), "ucb1": (150, 5)}

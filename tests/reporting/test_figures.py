@@ -7,7 +7,7 @@ import pytest
 from matplotlib.colors import to_hex
 
 import testalloc as ta
-from testalloc.datasets.census import us_state
+from testalloc.places.census import us_state
 from testalloc.reporting import agent_colour, geography, style
 from testalloc.reporting.gallery import pictures
 

@@ -9,8 +9,8 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from testalloc import InputError, plot_scores, save_figure
-from testalloc.catalog import AGENTS
 from testalloc.reporting import style
+from testalloc.scenario.catalog import AGENTS
 
 
 def printed_by(code):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from testalloc.catalog import AGENTS, SCORES
 from testalloc.reporting import glossary, tables, words
+from testalloc.scenario.catalog import AGENTS, SCORES
 
 A_WINS, B_WINS, LEVEL = ({"a": (a, 1), "b": (b, 1)} for a, b in [(9, 5), (5, 9), (5, 5)])
 

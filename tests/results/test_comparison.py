@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 import testalloc as ta
-from testalloc.provenance import Provenance
+from testalloc.datasets.provenance import Provenance
+from testalloc.engine.tally import Tally
 from testalloc.results import Case, ScoreInfo
-from testalloc.tally import Tally
 
 NOISE = np.array([-1.0, 1, -1, 1])
 

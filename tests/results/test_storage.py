@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import testalloc as ta
-from testalloc import files
+from testalloc.base import files
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 

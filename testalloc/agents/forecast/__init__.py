@@ -9,11 +9,11 @@ from testalloc.agents.base import Agent
 from testalloc.agents.forecast.features import Features
 from testalloc.agents.forecast.model import Forecast, RateModel, _column
 from testalloc.agents.forecast.tuning import OWN_RESULTS, PUBLIC_DATA, ROUTINE_RESULTS, Tuning
-from testalloc.arrays import Floats
-from testalloc.consumers import Result
-from testalloc.environment import Sees, Today
-from testalloc.errors import require_between
-from testalloc.world import USUAL_SATURATION, best_allocation
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import require_between
+from testalloc.model.consumers import Result
+from testalloc.model.environment import Sees, Today
+from testalloc.model.world import USUAL_SATURATION, best_allocation
 
 
 @dataclass(eq=False)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from testalloc.agents.forecast.tuning import Tuning
-from testalloc.arrays import Floats
-from testalloc.county import County
+from testalloc.base.arrays import Floats
+from testalloc.places.county import County
 
 MAP_TERMS = 8
 _LANDMARKS = 200

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from testalloc.arrays import Floats
+from testalloc.base.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

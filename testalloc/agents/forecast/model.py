@@ -8,8 +8,8 @@ import numpy as np
 from testalloc.agents.forecast.features import MAP_TERMS
 from testalloc.agents.forecast.filter import Dynamics, Filter, View
 from testalloc.agents.forecast.tuning import Tuning
-from testalloc.arrays import Counts, Floats
-from testalloc.parts import Briefing
+from testalloc.base.arrays import Counts, Floats
+from testalloc.model.parts import Briefing
 
 _EFFECTS = ("testing", "wave", "surge", "jump", "population", "density", "published", "momentum")
 _LEVEL, _TREND, _KIT_YIELD, _SATURATION = range(4)  # then the effects, then the map

@@ -1,0 +1,1 @@
+"""The second step: from recognised rows to repaired daily counts."""

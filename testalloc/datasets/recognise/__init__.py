@@ -1,0 +1,1 @@
+"""The first step: what a table's columns and rows mean."""

@@ -1,0 +1,1 @@
+"""One day of the world: what is shipped, used, found and reported."""

@@ -1,0 +1,1 @@
+"""Counties, their names, and values given by county."""

@@ -1,0 +1,85 @@
+"""US counties and states, with the Census Bureau's 2019 populations, areas and outlines."""
+
+import csv
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from testalloc.base.arrays import Floats
+from testalloc.base.errors import InputError, suggest
+from testalloc.base.spelling import simplify
+from testalloc.places.county import County
+
+NEW_YORK_CITY = "36998"
+_JOINED = {NEW_YORK_CITY, "02997", "02998"}  # groups of counties that are reported as one
+
+
+def us_counties(state: str | None = None) -> tuple[County, ...]:
+    """The counties of a state, or of the whole country, in FIPS order.
+
+    >>> len(us_counties("FL"))
+    67
+    """
+    wanted = us_state(state).name if state else None
+    counties = (c for c in places().values() if c.state and c.fips not in _JOINED)
+    return tuple(county for county in counties if wanted in (None, county.state))
+
+
+def us_state(name: str) -> County:
+    """A state or territory as one region, from its name or postal abbreviation."""
+    if state := find_state(name):
+        return state
+    names = sorted({state.name for state in _states().values()})
+    raise InputError(f"{name!r} is not a US state. {suggest(name, names)}")
+
+
+def find_state(name: str) -> County | None:
+    return _states().get(simplify(name))
+
+
+def outlines(fips: Sequence[str]) -> dict[str, list[Floats]]:
+    """Each place's border as closed (longitude, latitude) rings, largest first.
+
+    Unknown codes are left out. Longitudes run on past −180, so that Alaska is in one piece.
+    """
+    with np.load(Path(__file__).with_name("outlines.npz")) as packed:
+        points = packed["moves"].T.cumsum(axis=0) / packed["steps_per_degree"]
+        rings = zip(packed["fips"], np.split(points, packed["sizes"].cumsum()[:-1]), strict=True)
+    found: dict[str, list[Floats]] = {code: [] for code in fips if code in places()}
+    for code, ring in rings:
+        found.get(code, []).append(ring)
+    return found
+
+
+@cache
+def places() -> dict[str, County]:
+    """Every place by its FIPS code: five digits for a county, two for a state."""
+    names = {row["fips"]: row["name"] for row in _rows()}
+    return {
+        row["fips"]: County(
+            name=row["name"],
+            population=int(row["population"]) if row["population"] else None,
+            fips=row["fips"],
+            state=None if row["abbreviation"] else names[row["fips"][:2]],
+            land_area=float(row["land_area"]),
+            latitude=float(row["latitude"]),
+            longitude=float(row["longitude"]),
+        )
+        for row in _rows()
+    }
+
+
+@cache
+def _states() -> dict[str, County]:
+    short = {"Virgin Islands": "78", "Northern Mariana Islands": "69", "Washington DC": "11"}
+    rows = [row for row in _rows() if row["abbreviation"]]
+    codes = short | {row[key]: row["fips"] for row in rows for key in ("name", "abbreviation")}
+    return {simplify(name): places()[code] for name, code in codes.items()}
+
+
+@cache
+def _rows() -> list[dict[str, str]]:
+    with Path(__file__).with_name("census.csv").open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
