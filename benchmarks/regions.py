@@ -1,8 +1,14 @@
-"""The real years on which agents are tuned and judged. The two sets share no county-day."""
+"""The real regions on which agents are tuned, and those on which they are reported.
+
+The split was made before any agent was run on the regions outside the US. The two sets share no
+county-day. New York is in both, on different dates; every other region is in one set only.
+"""
 
 import os
 from functools import cache
 from pathlib import Path
+
+import pandas as pd
 
 import testalloc as ta
 
@@ -13,6 +19,7 @@ NYT = "nyt/us-counties-stitched.csv.gz"
 YEAR = {"start": "2020-06-01", "end": "2021-05-31"}
 STATES_YEAR = {"start": "2020-03-08", "end": "2021-03-07"}
 NYT_MONTHS = {"start": "2020-06-01", "end": "2021-03-06"}
+NO_PLACE = {"NA", "neznáme", "60666"}  # unknown addresses, and Chicago's airport
 
 
 def real_data() -> Path:
@@ -31,22 +38,40 @@ def load(file: str, **settings: object) -> ta.Panel:
     return ta.load_data(real_data() / file, **settings)
 
 
+def england() -> ta.Panel:
+    """Every fourth district, which keeps a run as cheap as in the other regions."""
+    file = "evidence/england/routine-tests.csv"
+    people = pd.read_csv(real_data() / file).groupby("ltla")["M"].first()[::4]
+    roles = {"date": "mid_week", "county": "ltla", "positives": "nt", "tests": "Nt"}
+    return load(file, columns=roles, counties=list(people.index), populations=people.to_dict())
+
+
+def named_places(file: str, **settings: object) -> ta.Panel:
+    """Without the rows that belong to no place."""
+    names = [county.name for county in load(file).counties]
+    return load(file, counties=[name for name in names if name not in NO_PLACE], **settings)
+
+
 def tuning_sets() -> dict[str, ta.Panel]:
     return {
         "New York from June 2021": load(NEW_YORK, start="2021-06-01"),
         "Every other state": load(STATES, counties=state_names()[::2], **STATES_YEAR),
-        "Florida before June 2020": load(FLORIDA, start="2020-03-25", end="2020-05-31"),
+        "Belgium": named_places("other/belgium-provinces.csv", **YEAR),
+        "Chicago": named_places("other/chicago-zip-codes.csv", start="2020-04-01"),
+        "England": england(),
         "Ohio (modelled rates)": load(NYT, state="Ohio", **NYT_MONTHS),
-        "Wisconsin (modelled rates)": load(NYT, state="Wisconsin", **NYT_MONTHS),
     }
 
 
 def held_out_sets() -> dict[str, ta.Panel]:
+    """The reporting regions. Greece's border tests, which are only replayed, belong here too."""
     return {
         "Florida": load(FLORIDA, **YEAR),
         "New York": load(NEW_YORK, **YEAR),
         "The remaining states": load(STATES, counties=state_names()[1::2], **STATES_YEAR),
-        "Texas (modelled rates)": load(NYT, state="Texas", **NYT_MONTHS),
+        "Japan": load("other/japan-prefectures.csv", start="2020-06-01"),
+        "Wales": load("other/wales-authorities.csv", start="2020-04-01", end="2020-12-06"),
+        "Slovakia": named_places("evidence/slovakia/pcr-tests.csv", start="2020-11-17"),
     }
 
 
