@@ -22,3 +22,11 @@ def simplify(text: object) -> str:
     True
     """
     return "".join(words(text))
+
+
+def header_key(header: object) -> str:
+    """
+    >>> header_key("% Positive")
+    'percentpositive'
+    """
+    return simplify(str(header).replace("%", " percent "))

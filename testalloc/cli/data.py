@@ -8,6 +8,8 @@ from typer import Argument, Context, Option
 
 from testalloc.base.errors import require
 from testalloc.cli.console import say, show_table
+from testalloc.cli.table_flags import reads_table
+from testalloc.datasets.sources import NAMED_SOURCES
 
 if TYPE_CHECKING:
     from testalloc.datasets import Panel
@@ -72,23 +74,12 @@ def table_settings(context: Context) -> dict[str, Any]:
     }
 
 
+@reads_table
 def data(
-    context: Context,
-    source: Annotated[
-        str, Argument(help="A file, folder or URL; or nyt, nyt-study, fdoh or synthetic.")
-    ],
-    state: State = None,
-    county: Counties = None,
+    source: Annotated[str, Argument(help=f"A file, folder or URL; or {', '.join(NAMED_SOURCES)}.")],
+    reading: dict[str, Any],
     start: Annotated[str | None, Option(metavar="DATE", help="The first day.")] = None,
     end: Annotated[str | None, Option(metavar="DATE", help="The last day.")] = None,
-    column: Columns = None,
-    where: Where = None,
-    populations: Populations = None,
-    counts: Counts = None,
-    test_counts: TestCounts = None,
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
-    sheet: Sheet = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the clean table as CSV.")
     ] = None,
@@ -98,7 +89,7 @@ def data(
     from testalloc.datasets import load_data
 
     if out:
-        protect_inputs(out, source, populations)
+        protect_inputs(out, source, reading.get("populations"))
         inside = (
             Path(source).is_dir()
             and out.exists()
@@ -107,11 +98,12 @@ def data(
         require(
             not inside, f"{out} is in the folder being read; choose another place for the output."
         )
-    panel = load_data(source, start=start, end=end, **table_settings(context)).between(start)
-    _describe(panel)
+    panel = load_data(source, start=start, end=end, **reading).between(start)
     if out:
         table = panel.to_frame()
         write_csv(table.assign(source="synthetic") if source == "synthetic" else table, out)
+    _describe(panel)
+    if out:
         say(f"\nWrote {len(table):,} rows to {out}.")
 
 

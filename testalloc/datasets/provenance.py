@@ -9,6 +9,7 @@ class Provenance:
     modelled: tuple[str, ...] = ()  # what was modelled and not measured, a sentence each
     notes: tuple[str, ...] = ()  # what was left out and repaired
     digest: str | None = None  # SHA-256 of the cleaned data
+    place_noun: str = "counties"  # what the places are, in the plural: "states", "clinics"
 
     @property
     def caption(self) -> str:

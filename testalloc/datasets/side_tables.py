@@ -9,7 +9,7 @@ import pandas as pd
 
 from testalloc.base.arrays import Counts
 from testalloc.base.errors import listing, naming, require
-from testalloc.datasets.recognise.headers import find_column, require_column
+from testalloc.datasets.recognise.headers import expected, find_column, require_column
 from testalloc.tables.cells import parse_dates, parse_numbers, refuse
 from testalloc.tables.reader import read_table
 
@@ -19,7 +19,7 @@ def read_by_county(
 ) -> pd.Series:
     """The column with one of these names (or the only other column), indexed by county."""
     with naming(path.name if isinstance(path, Path) else names[0]):
-        table = _without_total(read_table(path, ("county", *names)))
+        table = _without_total(read_table(path, expected("county", *names)))
         county = require_column(table, "county", "fips")
         others = table.columns.drop(county)
         only = others[0] if len(others) == 1 else None
@@ -34,7 +34,7 @@ def read_by_county(
 def read_supply(path: Path, date_order: str | None = None, decimal: str | None = None) -> pd.Series:
     """A table of date,kits. Rows for one date add up."""
     with naming(path.name):
-        table = _without_total(read_table(path, ("date", "kits")))
+        table = _without_total(read_table(path, expected("date", "kits")))
         column = table[require_column(table, "kits", "kits_per_day", "supply", "tests")]
         kits = parse_numbers(column, decimal, whole=True)
         refuse(column, kits < 0, "is below zero")

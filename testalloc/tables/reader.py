@@ -11,12 +11,13 @@ import pandas as pd
 
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import InputError, NoRows, listing, require, suggest
-from testalloc.datasets.recognise.headers import matching_headers
+from testalloc.base.spelling import header_key
 from testalloc.tables import limits
 from testalloc.tables.cells import parse_numbers
 from testalloc.tables.documents import Document, open_documents, reading, source_name
 
 Source: TypeAlias = str | Path | pd.DataFrame
+Expected: TypeAlias = Collection[str | re.Pattern[str]]  # headers, or patterns for their keys
 
 _SEPARATORS = "\t;,|"
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]  # in order of preference
@@ -24,9 +25,7 @@ _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _HEADER_WITHIN = 50  # rows
 
 
-def read_table(
-    source: Source, expect: Collection[str] = (), sheet: str | None = None
-) -> pd.DataFrame:
+def read_table(source: Source, expect: Expected = (), sheet: str | None = None) -> pd.DataFrame:
     """Read CSV, a workbook, Parquet or JSON, packed or not, from a path or URL.
 
     `expect` names headers or roles that tell the header row from titles above it. The index is
@@ -54,7 +53,7 @@ def only_document(documents: Sequence[Document], source: object) -> Document:
 
 
 def parse_table(
-    document: Document, expect: Collection[str] = (), sheet: str | None = None
+    document: Document, expect: Expected = (), sheet: str | None = None
 ) -> pd.DataFrame:
     with reading(document.name):
         if document.content.startswith(b"PAR1"):
@@ -89,7 +88,7 @@ def _decode(document: Document) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
 
 
-def _read_text(document: Document, expect: Collection[str]) -> pd.DataFrame:
+def _read_text(document: Document, expect: Expected) -> pd.DataFrame:
     lines = _decode(document).split("\n", _HEADER_WITHIN)
     require(
         not re.match(r"(?i)\s*<(!doctype|html)", lines[0]),
@@ -123,7 +122,7 @@ def _read_text(document: Document, expect: Collection[str]) -> pd.DataFrame:
     return table
 
 
-def _read_workbook(document: Document, expect: Collection[str], sheet: str | None) -> pd.DataFrame:
+def _read_workbook(document: Document, expect: Expected, sheet: str | None) -> pd.DataFrame:
     with pd.ExcelFile(BytesIO(document.content), engine="calamine") as book:
         names = [str(name) for name in book.sheet_names]
         require(
@@ -157,7 +156,7 @@ def _read_parquet(document: Document) -> pd.DataFrame:
     return file.read().to_pandas()
 
 
-def _header_row(rows: Sequence[Sequence[object]], expect: Collection[str]) -> int:
+def _header_row(rows: Sequence[Sequence[object]], expect: Expected) -> int:
     """The row with most expected names or, with none, the first that is wide enough."""
     fits = [_fit(row, expect) for row in rows]
     widths = [sum(bool(str(cell).strip()) for cell in row) for row in rows]
@@ -166,11 +165,14 @@ def _header_row(rows: Sequence[Sequence[object]], expect: Collection[str]) -> in
     return next(index for index in best if widths[index] > widest / 2 or not widest)
 
 
-def _fit(row: Sequence[object], expect: Collection[str]) -> int:
-    named = [
-        cell for cell in row[:200] if isinstance(cell, str) and not re.search(r"\d[-/.]\d", cell)
-    ]
-    return sum(bool(matching_headers(named, name)) for name in expect)
+def _fit(row: Sequence[object], expect: Expected) -> int:
+    """How many of the expected headers a row has."""
+    texts = (cell for cell in row[:200] if isinstance(cell, str) and len(cell) < 80)
+    keys = [header_key(text) for text in texts if not re.search(r"\d[-/.]\d", text)]
+    return sum(
+        header_key(name) in keys if isinstance(name, str) else any(map(name.fullmatch, keys))
+        for name in expect
+    )
 
 
 def _under_header(cells: pd.DataFrame) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import pytest
 
 from testalloc import InputError
 from testalloc.datasets import load_data
-from testalloc.datasets.recognise.headers import require_column
+from testalloc.datasets.recognise.headers import expected, require_column
 from testalloc.tables import limits
 from testalloc.tables.reader import read_numbers, read_table
 
@@ -67,7 +67,9 @@ def test_a_frame_may_be_indexed_and_is_left_as_it_was():
 
 
 def test_rows_are_numbered_by_line(save):
-    table = read_table(save("Pending\n\nCounty Name;KITS\nLee;4\n\nBay;\n"), ["county", "kits"])
+    table = read_table(
+        save("Pending\n\nCounty Name;KITS\nLee;4\n\nBay;\n"), expected("county", "kits")
+    )
     assert table[require_column(table, "county")].to_dict() == {4: "Lee", 6: "Bay"}
     assert table[require_column(table, "kits")].isna().tolist() == [False, True]
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from testalloc.base.errors import InputError, listing, require, suggest
-from testalloc.datasets.recognise.headers import find_column, require_column
+from testalloc.datasets.recognise.headers import expected, find_column, require_column
 from testalloc.datasets.recognise.places import in_state
 from testalloc.datasets.sources.publishers import open_totals
 from testalloc.places.census import us_state
@@ -55,7 +55,7 @@ def read_populations(
     table = (
         _as_table(source, "population")
         if isinstance(source, Mapping)
-        else read_table(source, ["county", "population"])
+        else read_table(source, expected("county", "population"))
     )
     sizes = _by_place(table, "population", places, decimal)
     require(sizes, f"The populations name none of the data's places ({listing(labels(places))}).")

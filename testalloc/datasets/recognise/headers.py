@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from testalloc.base.errors import InputError, listing
-from testalloc.base.spelling import simplify, words
+from testalloc.base.spelling import header_key, simplify, words
 
 _CUMULATIVE = "a?c?cumula(?:tive|ted|dos?)|cumul|cum|kumulativ|kumuliert|todate|running|sofar"
 _NEW = "new|daily|weekly|increase|today|nuovi|novos|nuev[oa]s|nouveaux|neue?"
@@ -96,12 +96,13 @@ def matching_headers(headers: Iterable[object], name: str) -> list[str]:
     return []
 
 
-def header_key(header: object) -> str:
+def expected(*names: str) -> list[re.Pattern[str] | str]:
+    """What marks a table's header row, for `read_table`.
+
+    Args:
+        names: Roles, which stand for their usual headers, or headers.
     """
-    >>> header_key("% Positive")
-    'percentpositive'
-    """
-    return simplify(str(header).replace("%", " percent "))
+    return [re.compile("|".join(_PATTERNS[name])) if name in _PATTERNS else name for name in names]
 
 
 def is_grouping(header: object) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from testalloc.base.errors import require, suggest
-from testalloc.datasets.recognise.headers import ROLES
+from testalloc.datasets.recognise.headers import ROLES, expected
+from testalloc.tables.reader import Expected
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,6 @@ class Reading:
             )
 
     @property
-    def expected(self) -> list[str]:
+    def expected(self) -> Expected:
         """Names that mark the header row."""
-        return [*ROLES, *self.columns.values(), *self.where]
+        return expected(*ROLES, *self.columns.values(), *self.where)

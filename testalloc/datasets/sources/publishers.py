@@ -10,7 +10,7 @@ import pandas as pd
 from testalloc.base.errors import InputError, require
 from testalloc.base.spelling import simplify
 from testalloc.datasets.rates import WINDOW
-from testalloc.datasets.recognise.headers import find_column
+from testalloc.datasets.recognise.headers import expected, find_column
 from testalloc.datasets.recognise.reading import Reading
 from testalloc.places.census import NEW_YORK_CITY
 from testalloc.places.names import fips_code
@@ -94,7 +94,7 @@ def open_totals(source: Source) -> Published:
         return _recognise(read_table(source), source_name(source))
     documents = open_documents(fetch(FDOH_URL) if source == "fdoh" else source)
     document = only_document([d for d in documents if d.name == STUDY_REPLY] or documents, source)
-    return _recognise(parse_table(document, ["county", "tests"]), document.name)
+    return _recognise(parse_table(document, expected("county", "tests")), document.name)
 
 
 def check_range(
