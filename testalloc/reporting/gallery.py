@@ -1,13 +1,14 @@
 """The figures that a run's report holds."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from matplotlib.axes import Axes
 
-from testalloc.reporting import maps, scores, standings, sweeps, timelines, trade_offs, words
+from testalloc.reporting import maps, scores, standings, style, sweeps, timelines, trade_offs, words
 from testalloc.results import Results
 
 _MOST_SCORES = 6  # that get figures of their own; the page's tables hold them all
@@ -19,6 +20,14 @@ class Picture:
     name: str  # of its file
     description: str  # for readers who cannot see it
     draw: Callable[[], Axes]
+
+
+def write_figures(results: Results, folder: Path, formats: Sequence[str] = ("png",)) -> None:
+    """Write a run's figures into this folder, in each of these formats."""
+    for picture in pictures(results):
+        ax = picture.draw()
+        for format in formats:
+            style.save_figure(ax, folder / f"{picture.name}.{format}")
 
 
 def pictures(results: Results) -> Iterator[Picture]:
@@ -42,7 +51,7 @@ def _of_sweep(results: Results) -> Iterator[Picture]:
 
 def _of_scores(results: Results) -> Iterator[Picture]:
     for score, slug in _slugs(results).items():
-        text = f"Bars of each agent's score. {words.finding(results, results.case, score)}"
+        text = "Bars of each agent's score."
         yield Picture("scores", f"scores-{slug}", text, partial(scores.plot_scores, results, score))
 
 
@@ -56,7 +65,7 @@ def _of_trade_offs(results: Results) -> Iterator[Picture]:
         yield Picture("ranks", "ranks", text, partial(scores.plot_ranks, results))
     for other in others:
         draw = partial(trade_offs.plot_pareto, results, first, other)
-        yield Picture("pareto", f"pareto-{slugs[other]}", words.trade_off(results, other), draw)
+        yield Picture("pareto", f"pareto-{slugs[other]}", f"{first} against {other}.", draw)
     text = "The winner for each value put on a positive result and on a negative one."
     yield Picture("values", "value-grid", text, partial(trade_offs.plot_value_grid, results))
 
