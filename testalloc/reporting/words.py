@@ -27,6 +27,33 @@ def number(value: float, places: int = 0, signed: bool = False) -> str:
     return f"{value:{'+' if signed else ''}z,.{places}f}" if math.isfinite(value) else ""
 
 
+def amount(value: float) -> str:
+    """A count or a mean of counts, with a decimal only where it is small.
+
+    >>> amount(1234.5), amount(2.46), amount(3)
+    ('1,234', '2.5', '3')
+    """
+    return number(value, int(abs(value) < 10)).removesuffix(".0")
+
+
+def exact(value: float) -> str:
+    """A setting or a round number in full.
+
+    >>> exact(20000), exact(0.1 + 0.2)
+    ('20,000', '0.3')
+    """
+    return f"{value:z,.12g}"
+
+
+def share(value: float) -> str:
+    """A fraction as a percentage, to a tenth of a point.
+
+    >>> share(0.0512), share(0.2), share(math.nan)
+    ('5.1%', '20%', '')
+    """
+    return f"{value:z.1%}".replace(".0%", "%") if math.isfinite(value) else ""
+
+
 def span(low: float, high: float, places: int = 0, signed: bool = False) -> str:
     ends = [number(end, places, signed) for end in (low, high)]
     return " to ".join(ends) if all(ends) else ""
