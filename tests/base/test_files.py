@@ -199,9 +199,10 @@ def test_a_set_of_files_is_replaced_together_or_not_at_all(tmp_path):
 
 
 @posix
-def test_a_failed_write_names_the_file(tmp_path):
+def test_a_failed_write_names_the_file(tmp_path, monkeypatch):
     import resource
 
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # the limit would cut a .pyc short too
     save(tmp_path, "old")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     try:
