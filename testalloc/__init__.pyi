@@ -41,8 +41,6 @@ from .model.consumers import Result as Result
 from .model.consumers import ResultConsumer as ResultConsumer
 from .model.environment import Environment as Environment
 from .model.environment import Outcome as Outcome
-from .model.environment import Sees as Sees
-from .model.environment import Today as Today
 from .model.evaluators.base import TestKitEvaluator as TestKitEvaluator
 from .model.evaluators.feedback import Feedback as Feedback
 from .model.evaluators.feedback import FeedbackTestKitEvaluator as FeedbackTestKitEvaluator
@@ -51,6 +49,10 @@ from .model.evaluators.table import PandasTestKitEvaluator as PandasTestKitEvalu
 from .model.recorders import PandasResultConsumer as PandasResultConsumer
 from .model.recorders import PrintResultConsumer as PrintResultConsumer
 from .model.shipping import Shipping as Shipping
+from .model.stock import Stock as Stock
+from .model.today import PublicData as PublicData
+from .model.today import Sees as Sees
+from .model.today import Today as Today
 from .model.world import World as World
 from .places.census import us_counties as us_counties
 from .places.county import County as County
@@ -77,10 +79,12 @@ from .scoring.combined import BlendedScore as BlendedScore
 from .scoring.combined import WeightedScore as WeightedScore
 from .scoring.counts import LinearScore as LinearScore
 from .scoring.counts import PositivesScore as PositivesScore
-from .scoring.counts import RegretScore as RegretScore
 from .scoring.counts import RunningTotalScore as RunningTotalScore
+from .scoring.counts import TruePositivesScore as TruePositivesScore
+from .scoring.counts import WastedKitsScore as WastedKitsScore
 from .scoring.fairness import EquityScore as EquityScore
 from .scoring.infections import InfectionsAvertedScore as InfectionsAvertedScore
+from .scoring.regret import RegretScore as RegretScore
 from .scoring.surveillance import DetectionDelayScore as DetectionDelayScore
 from .scoring.surveillance import EstimationErrorScore as EstimationErrorScore
 from .simulation import Simulation as Simulation

@@ -13,11 +13,12 @@ from testalloc.agents.base import Agent
 from testalloc.base.arrays import Counts, Floats
 from testalloc.base.errors import listing
 from testalloc.engine.execution.packing import pack, unpack
-from testalloc.engine.loop import play
+from testalloc.engine.loop import ask, play
 from testalloc.model.consumers import Result
-from testalloc.model.environment import Sees
 from testalloc.model.evaluators.table import PandasTestKitEvaluator
 from testalloc.model.shipping import Shipping
+from testalloc.model.stock import Stock
+from testalloc.model.today import Sees
 from testalloc.model.world import World
 from testalloc.places.county import County
 from testalloc.scoring.counts import LinearScore
@@ -110,9 +111,9 @@ def _takes_routine_results(agent: Agent) -> None:
     if agent.sees != Sees.TRUE_RATES:
         setup = _simulation(agent, (0.1, 0.1), replications=1).setup()
         run, player = setup.begin(agent, setup.briefing)
-        player.distribute_test_kits(run.today)
+        ask(player, run.today)
         player.consume_routine(Result(0, np.array([[700, 0]]), np.array([[35, 0]])))
-        run.today.limits.plan(player.distribute_test_kits(replace(run.today, day=1)))
+        run.today.limits.plan(ask(player, replace(run.today, day=1)))
 
 
 _CHECKS: dict[str, Callable[[Agent], object]] = {
@@ -129,6 +130,11 @@ _CHECKS: dict[str, Callable[[Agent], object]] = {
     "results that outlast the run": _playing(world=World(result_delay=2 * _DAYS)),
     "imperfect tests": _playing(world=World(sensitivity=0.7, specificity=0.95, saturation=0.8)),
     "boxes, floors and caps": _playing(shipping=Shipping(box_size=15, minimum=10, maximum=50)),
+    "weekly deliveries, used from stock": _playing(
+        shipping=Shipping(10, population_share=0.25, share_cap=2, every=7, transit=2),
+        stock=Stock(uptake=0.8, reported=0.5, capacity=40, shelf_life=10),
+    ),
+    "priority weights": _playing(weights={"Site 0": 2, "Site 1": 0, "Site 2": 0.5}),
     "the same seed gives the same kits": _repeats,
     "it can be sent to a worker": _travels,
     "it cannot see the future": _ignores_the_future,

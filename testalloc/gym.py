@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from testalloc.base.errors import require
 from testalloc.model.consumers import Result, ResultConsumer
-from testalloc.model.environment import Environment, Sees
+from testalloc.model.environment import Environment
 from testalloc.model.parts import labelled
+from testalloc.model.today import Sees
 from testalloc.simulation import Simulation
 
 try:
@@ -90,7 +91,7 @@ class AllocationEnv(gymnasium.Env[Observation, ArrayLike]):
         setup, briefing = replace(self._setup, seed=seed), self._setup.briefing
 
         def fresh(part: Any) -> Any:
-            return part.fresh(briefing, setup.streams(briefing)["others"])
+            return part.fresh(briefing, setup.stream(briefing, "others"))
 
         self._inbox: _Inbox = fresh(_Inbox())
         self._scores = {label: fresh(score) for label, score in self._scoring.items()}

@@ -20,7 +20,6 @@ from testalloc.agents.ucb import UCBAgent
 from testalloc.base.arrays import Counts
 from testalloc.base.errors import (
     listing,
-    naming,
     require,
     require_choice,
     require_instance,
@@ -30,20 +29,23 @@ from testalloc.datasets import Panel, load_data
 from testalloc.datasets.load import parse_day
 from testalloc.datasets.side_tables import daily_supply
 from testalloc.datasets.sources.publishers import check_range
-from testalloc.engine.loop import AgentRun, Setup, check_before_running
+from testalloc.engine.loop import AgentRun, check_before_running
 from testalloc.engine.runner import Progress, run_all
+from testalloc.engine.setup import Setup
 from testalloc.engine.tally import Tally
 from testalloc.model.consumers import ResultConsumer
 from testalloc.model.evaluators.base import TestKitEvaluator
 from testalloc.model.evaluators.table import PandasTestKitEvaluator
 from testalloc.model.parts import Briefing, labelled
 from testalloc.model.shipping import MOST_KITS, Shipping
+from testalloc.model.stock import Stock
+from testalloc.model.uncertainty import Draws, Ranges
 from testalloc.model.world import World
-from testalloc.places.by_county import in_county_order
+from testalloc.places.by_county import ByCounty, by_county, in_county_order
 from testalloc.places.census import us_counties
 from testalloc.places.county import County, labels
 from testalloc.places.names import match_counties
-from testalloc.results import Case, Results, ScoreInfo
+from testalloc.results import AgentInfo, Case, Results, ScoreInfo
 from testalloc.results.case import cell
 from testalloc.scoring.base import ScoringStrategy
 from testalloc.scoring.counts import PositivesScore
@@ -81,6 +83,9 @@ class Simulation:
     seed: int = 0
     world: World | None = None
     shipping: Shipping = field(default_factory=Shipping)
+    stock: Stock = field(default_factory=Stock)
+    weights: ByCounty | None = None
+    uncertainty: Ranges | None = None
     consumers: Sequence[ResultConsumer] = ()
 
     def __post_init__(self) -> None:
@@ -134,11 +139,30 @@ class Simulation:
         require_whole("seed", self.seed, 0, np.inf)
         world = self.world or evaluator.default_world
         start, days = self._dates(evaluator.dates)
-        known = (world.result_delay, world.sensitivity, world.specificity)
-        briefing = Briefing(self._counties(evaluator), start, days, self.replications, *known)
-        return Setup(
-            evaluator, world, self.shipping, self._supply(start, days), briefing, self.seed
+        counties, shipping, stock = self._counties(evaluator), self.shipping, self.stock
+        weights = None if self.weights is None else by_county(self.weights, counties, "weights")
+        briefing = Briefing(
+            counties,
+            start,
+            days,
+            self.replications,
+            result_delay=world.result_delay,
+            sensitivity=world.sensitivity,
+            specificity=world.specificity,
+            every=shipping.every,
+            transit=shipping.transit,
+            uptake=stock.uptake,
+            reported=stock.reported,
+            capacity=stock.capacities(counties),
+            weights=None if weights is None else weights / weights.mean(),
         )
+        draws = (
+            Draws.spread(self.uncertainty, self.replications, self.seed)
+            if self.uncertainty
+            else None
+        )
+        supply = self._supply(start, days)
+        return Setup(evaluator, world, shipping, supply, briefing, self.seed, stock, draws)
 
     def _dates(self, available: pd.DatetimeIndex | None) -> tuple[datetime.date, int]:
         start, end = parse_day(self.start, "start"), parse_day(self.end, "end")
@@ -254,17 +278,13 @@ def _require_room(entries: Sequence[AgentRun]) -> None:
 def _entries(simulation: Simulation, settings: dict[str, Any]) -> list[AgentRun]:
     setup, scores = simulation.setup(), labelled(simulation.scores, "score")
     setup = replace(setup, briefing=replace(setup.briefing, settings=settings))
-    schedule = setup.shipping.schedule(setup.supply, setup.briefing.counties)
-    for day in range(setup.briefing.days):
-        with naming(f"On {setup.briefing.date(day)}"):
-            next(schedule)  # refuses limits that the day's supply cannot meet
     agents = labelled(simulation.agents, "agent")
     return [AgentRun(setup, label, agents[label], scores, simulation.consumers) for label in agents]
 
 
 def _case(entries: Sequence[AgentRun], tallies: list[Tally]) -> Case:
     setup, briefing = entries[0].setup, entries[0].setup.briefing_for(0)
-    data = setup.evaluator.without_kits().fresh(briefing, setup.streams(briefing)["world"])
+    data = setup.evaluator.without_kits().fresh(briefing, setup.stream(briefing, "world"))
     days, counties = range(briefing.days), len(briefing.counties)
     by_day = (in_county_order(data.positive_rates(day), briefing.counties, "rates") for day in days)
     rates = [np.reshape(values, (-1, counties)).mean(axis=0) for values in by_day]
@@ -281,8 +301,10 @@ def _case(entries: Sequence[AgentRun], tallies: list[Tally]) -> Case:
         provenance=setup.evaluator.fresh(briefing, data.rng).provenance(),
         sees={entry.label: str(entry.agent.sees) for entry in entries},
         scores={
-            label: ScoreInfo(score.unit, score.higher_is_better)
+            label: ScoreInfo.of(score, score.parameters)
             for label, score in entries[0].scores.items()
         },
+        about={e.label: AgentInfo.of(e.agent, e.agent.parameters) for e in entries},
+        draws=setup.draws,
         tallies={entry.label: tally for entry, tally in zip(entries, tallies, strict=True)},
     )

@@ -8,81 +8,144 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from testalloc.base.arrays import Counts, Floats
+from testalloc.base.arrays import Floats
 from testalloc.base.errors import InputError, require, require_whole
-from testalloc.kernels import kernel
+from testalloc.base.shrinkage import shrunk
+from testalloc.model.allocation import best_shipment
 from testalloc.model.consumers import Result, ResultConsumer
-from testalloc.model.environment import Sees, Today
 from testalloc.model.parts import Named
+from testalloc.model.today import Sees, Today
 
-_TINY = 1e-300
+_TINY = 1e-300  # makes 0 positives in 0 tests a rate of 0
 
 
 class Agent(Named, ResultConsumer, ABC):
-    """Shares out each day's kits and learns from the results.
+    """Shares out each shipment of kits, and learns from the results.
 
-    One object plays a whole block of replications at once, so its arrays are shaped
-    `self.briefing.shape`: (replications, counties). Set them up in `start`, and take any random
-    numbers from `self.rng`.
+    Write `distribute_test_kits`, and `consume_result` if the agent learns. One object plays a whole
+    block of replications at once, so its arrays are shaped `self.briefing.shape`: (replications,
+    counties). Set them up in `start`, and take any random numbers from `self.rng`.
+
+    Args:
+        label: Names its rows in the results. The default is its `name`.
+
+    Attributes:
+        sees: Whether it is shown public data as well as its own results.
+        colour, marker: How figures draw it, in matplotlib's terms; chosen for it if None.
+
+    >>> class ByRoutineTests(Agent):
+    ...     def distribute_test_kits(self, today):
+    ...         return today.routine_tests
+    >>> from testalloc import check_agent
+    >>> check_agent(ByRoutineTests)
     """
 
     sees = Sees.OWN_RESULTS
+    colour: ClassVar[str | None] = None
+    marker: ClassVar[str | None] = None
+
+    def begin_day(self, today: Today) -> None:
+        """Take in the morning's news. Called every day, whether or not a shipment leaves."""
 
     @abstractmethod
     def distribute_test_kits(self, today: Today) -> ArrayLike:
-        """Where today's kits should go, shaped (counties,) or (replications, counties).
+        """Where today's shipment should go, shaped (counties,) or (replications, counties).
 
         Only the proportions matter: shipping scales them to the supply and rounds them.
         """
 
     def consume_routine(self, result: Result) -> None:
-        """Take in a day of routine tests, as `recommend` supplies them. Like our own by default."""
+        """Take in a week of routine tests in a plan. By default they count like its own kits."""
         self.consume_result(result)
+
+    def best_shipment(
+        self,
+        today: Today,
+        rates: Floats,
+        saturation: float | Floats,
+        routine_tests: Floats | None = None,
+    ) -> Floats:
+        """The request that would find the most, if these rates and this saturation were true.
+
+        It allows for the limits, the days of use, uptake, stock, capacity and weights.
+
+        Args:
+            today: What the agent was shown.
+            rates: Each county's positivity, for all replications or for each.
+            saturation: For all replications, or shaped (replications, 1).
+            routine_tests: Tests a day, in place of today's.
+        """
+        tests = today.routine_tests if routine_tests is None else routine_tests
+        return best_shipment(self.briefing, today, rates, saturation, tests)
+
+    def weighted(self, shares: Floats) -> Floats:
+        """Shares multiplied by the counties' priority weights, if the run has any."""
+        return shares if self.briefing.weights is None else shares * self.briefing.weights
 
 
 class Evidence:
-    """Tests and positives so far, with old days discounted or dropped by the calendar."""
+    """Tests and positives so far, with old days discounted or dropped by the calendar.
+
+    Args:
+        shape: (replications, counties).
+        discount: Multiplies all counts each day.
+        window: Keeps only the results of this many days.
+        weights: Priority weights. A positive then counts as its county's share of the top weight,
+            so a rule that seeks the highest rate seeks the highest weighted one.
+    """
 
     def __init__(
-        self, shape: tuple[int, int], discount: float = 1.0, window: int | None = None
+        self,
+        shape: tuple[int, int],
+        discount: float = 1.0,
+        window: int | None = None,
+        weights: Floats | None = None,
     ) -> None:
         self.tests: Floats = np.zeros(shape)
         self.positives: Floats = np.zeros(shape)
         self._discount, self._window, self._day = float(discount), window, 0
+        self._worth = None if weights is None else weights / weights.max()
         self._recent: deque[Result] = deque()
 
     def add(self, result: Result) -> None:
+        """Age the evidence to the result's day, and add the result."""
         if not result.kits.shape == result.positives.shape == self.tests.shape:
             raise InputError(f"A result must be shaped {self.tests.shape}: replications, counties.")
-        fading, self._day = self._discount ** max(result.day - self._day, 0), result.day
-        _fade_and_add(self.tests, fading, result.kits)
-        _fade_and_add(self.positives, fading, result.positives)
+        if self._discount < 1 and result.day > self._day:
+            fading, self._day = self._discount ** (result.day - self._day), result.day
+            self.tests *= fading
+            self.positives *= fading
+        self.tests += result.kits
+        self.positives += self.worth_of(result)
         if self._window:
             self._recent.append(result)
             while self._recent[0].day <= result.day - self._window:
                 expired = self._recent.popleft()
                 self.tests -= expired.kits
-                self.positives -= expired.positives
+                self.positives -= self.worth_of(expired)
+            if self._worth is not None:  # fractions do not cancel exactly
+                self.positives.clip(0, self.tests, out=self.positives)
+
+    def worth_of(self, result: Result) -> np.ndarray:
+        """A result's positives, as they count here."""
+        return result.positives if self._worth is None else result.positives * self._worth
 
     def mean(self, prior_tests: float = 0.0) -> Floats:
         """Each county's rate, as if it also had `prior_tests` tests at the pooled rate; else 0."""
         if not prior_tests:
             return self.positives / (self.tests + _TINY)
         pooled = self.positives.sum(1, keepdims=True) / (self.tests.sum(1, keepdims=True) + _TINY)
-        return (self.positives + prior_tests * pooled) / (self.tests + prior_tests)
-
-
-@kernel
-def _fade_and_add(totals: Floats, fading: float, counts: Counts) -> None:
-    for replication in range(len(totals)):
-        for county in range(totals.shape[1]):
-            total = totals[replication, county]
-            totals[replication, county] = fading * total + counts[replication, county]
+        return shrunk(self.positives, self.tests, pooled, prior_tests)
 
 
 @dataclass(eq=False, kw_only=True)
 class LearningAgent(Agent):
-    """An agent with `self.evidence`, which forgets by `discount` a day or after `window` days."""
+    """An agent that keeps its results in `self.evidence`, and forgets old ones.
+
+    Args:
+        discount: Multiplies all tests and positives each day. 1 never forgets.
+        window: Keeps the results of this many days instead.
+    """
 
     usual_discount: ClassVar[float | None] = 0.95
     usual_window: ClassVar[int | None] = None
@@ -101,7 +164,8 @@ class LearningAgent(Agent):
             require_whole("window", self.window, 1, 1_000_000)
 
     def start(self) -> None:
-        self.evidence = Evidence(self.briefing.shape, self.discount or 1.0, self.window)
+        briefing = self.briefing
+        self.evidence = Evidence(briefing.shape, self.discount or 1, self.window, briefing.weights)
 
     def consume_result(self, result: Result) -> None:
         self.evidence.add(result)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from testalloc.kernels import rows
 from testalloc.kernels.draws import seed_from
 from testalloc.kernels.leader import reward_leaders
 from testalloc.model.consumers import Result
-from testalloc.model.environment import Today
+from testalloc.model.today import Today
 
 
 @dataclass(eq=False)
@@ -26,6 +26,11 @@ class EpsilonGreedyAgent(LearningAgent):
     """
 
     name = "epsilon-greedy"
+    title = "Back the leader"
+    description = (
+        "Sends kits to the county where they have been finding most, and spreads the rest evenly."
+    )
+    colour, marker = "#e69f00", "^"
     usual_discount = 0.9
 
     epsilon: float = 0.4
@@ -40,13 +45,28 @@ class EpsilonGreedyAgent(LearningAgent):
         require_choice("leader", self.leader, ("mean", "latest"))
         require_choice("ties", self.ties, ("random", "first"))
 
+    @classmethod
+    def in_words(cls, parameters: dict[str, Any]) -> tuple[str, str]:
+        epsilon = parameters.get("epsilon")
+        if cls is not EpsilonGreedyAgent or epsilon is None:
+            return super().in_words(parameters)
+        leader = "the county where kits have been finding most"
+        if epsilon == 0:
+            return "All to the leader", f"Sends every kit to {leader}."
+        if epsilon == 1:
+            return cls.title, "Spreads all of the kits evenly, and so backs no leader."
+        return (
+            cls.title,
+            f"Spreads {epsilon * 100:g}% of the kits evenly, and sends the rest to {leader}.",
+        )
+
     def start(self) -> None:
         super().start()
         self._latest: Floats = np.zeros(self.briefing.shape)
 
     def consume_result(self, result: Result) -> None:
         if self.leader == "latest":
-            self._latest = rows(result.positives)
+            self._latest = rows(self.evidence.worth_of(result))
         else:
             super().consume_result(result)
 
@@ -69,6 +89,12 @@ class DecayingEpsilonAgent(EpsilonGreedyAgent):
     """
 
     name = "decaying-epsilon"
+    title = "Back the leader more and more"
+    description = (
+        "Spreads kits evenly at first, then sends ever more to the county where kits have been "
+        "finding most."
+    )
+    colour, marker = "#ee8866", "<"
 
     epsilon: float = 1.0
     half_life: float = field(default=100.0, kw_only=True)

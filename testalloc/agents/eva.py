@@ -13,7 +13,7 @@ from testalloc.base.errors import require_between
 from testalloc.kernels import inlined, kernel
 from testalloc.kernels.interpolation import bilinear
 from testalloc.kernels.waterfill import WaterFill, fill
-from testalloc.model.environment import Today
+from testalloc.model.today import Today
 
 _WELL_TESTED = 50
 _WEAK_PRIOR = 2.0  # tests
@@ -28,6 +28,12 @@ class EvaAgent(LearningAgent):
     """
 
     name = "eva"
+    title = "Greece's border rule"
+    description = (
+        "Weighs positives found now against what a test would teach, as Greece did at its borders "
+        "in 2020."
+    )
+    colour, marker = "#882255", "p"
     usual_discount, usual_window = None, 14
 
     gamma: float = 0.9

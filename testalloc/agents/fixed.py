@@ -5,7 +5,7 @@ import numpy as np
 from testalloc.agents.base import Agent
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import InputError, listing, require
-from testalloc.model.environment import Today
+from testalloc.model.today import Today
 from testalloc.places.county import populations
 
 
@@ -13,27 +13,37 @@ class NaiveAgent(Agent):
     """An even share for every county: the 2020 study's baseline."""
 
     name = "naive"
+    title = "Share evenly"
+    description = "Sends every county the same number of kits."
+    colour, marker = "#999999", "o"
 
     def distribute_test_kits(self, today: Today) -> Floats:
-        return np.ones(len(self.briefing.counties))
+        return self.weighted(np.ones(len(self.briefing.counties)))
 
 
 class PopulationAgent(Agent):
     """In proportion to population, as US federal antigen tests were shipped."""
 
     name = "population"
+    title = "Share by population"
+    description = "Shares kits in proportion to population."
+    colour, marker = "#56b4e9", "s"
+    needs_populations = True
 
     def start(self) -> None:
         self._shares = populations(self.briefing.counties, f"The {self.name} agent")
 
     def distribute_test_kits(self, today: Today) -> Floats:
-        return self._shares
+        return self.weighted(self._shares)
 
 
 class DensityAgent(PopulationAgent):
     """In proportion to people per square kilometre, as the 2020 study proposed."""
 
     name = "density"
+    title = "Share by crowding"
+    description = "Shares kits in proportion to how crowded each county is."
+    colour, marker = "#997700", "h"
 
     def start(self) -> None:
         super().start()
@@ -47,17 +57,23 @@ class TestVolumeAgent(Agent):
 
     __test__ = False
     name = "test-volume"
+    title = "Share by routine testing"
+    description = "Shares kits in proportion to the testing that each county already does."
+    colour, marker = "#6699cc", "p"
 
     def distribute_test_kits(self, today: Today) -> Floats:
         if today.routine_tests is None:
             raise InputError("The test-volume agent needs test counts or populations.")
-        return today.routine_tests
+        return self.weighted(today.routine_tests)
 
 
 class RoundRobinAgent(Agent):
     """A box to each county in turn, carrying on where yesterday stopped."""
 
     name = "round-robin"
+    title = "Take turns"
+    description = "Sends a box to each county in turn."
+    colour, marker = "#555555", "X"
 
     def start(self) -> None:
         self._next = 0

@@ -7,8 +7,8 @@ import numpy as np
 from testalloc.agents.base import Agent
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import InputError
-from testalloc.model.environment import Sees, Today
-from testalloc.model.world import USUAL_SATURATION, best_allocation, require_saturation
+from testalloc.model.today import Sees, Today
+from testalloc.model.world import USUAL_SATURATION, require_saturation
 
 
 @dataclass(eq=False)
@@ -19,6 +19,9 @@ class PublicDataAgent(Agent):
     """
 
     name = "public-data"
+    title = "Follow published positivity"
+    description = "Follows the latest published positivity from routine testing."
+    colour, marker = "#332288", "X"
     sees = Sees.PUBLIC_DATA
 
     saturation: float = USUAL_SATURATION
@@ -28,8 +31,7 @@ class PublicDataAgent(Agent):
 
     def distribute_test_kits(self, today: Today) -> Floats:
         rates = today.public.rates if today.public else np.ones(len(self.briefing.counties))
-        saturation = 0.0 if today.routine_tests is None else self.saturation
-        return best_allocation(rates, today.routine_tests, saturation, today.limits)
+        return self.best_shipment(today, rates, self.saturation)
 
 
 class ClairvoyantAgent(Agent):
@@ -39,6 +41,12 @@ class ClairvoyantAgent(Agent):
     """
 
     name = "clairvoyant"
+    title = "Perfect knowledge"
+    description = (
+        "Knows the true positivity in advance. No planner does, so it is a yardstick and is never "
+        "named as the winner."
+    )
+    colour, marker = "#000000", "*"
     sees = Sees.TRUE_RATES
 
     def distribute_test_kits(self, today: Today) -> Floats:

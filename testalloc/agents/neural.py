@@ -12,12 +12,15 @@ from testalloc.agents.forecast.features import centred
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import InputError, listing, require, require_between, require_whole
 from testalloc.datasets import Panel, load_data
+from testalloc.model.allocation import best_shipment
 from testalloc.model.consumers import Result, ResultConsumer
-from testalloc.model.environment import Environment, Today, random_streams
+from testalloc.model.environment import Environment
 from testalloc.model.evaluators.table import PandasTestKitEvaluator
 from testalloc.model.parts import Briefing
-from testalloc.model.shipping import Shipping
-from testalloc.model.world import USUAL_SATURATION, World, best_allocation, dilution
+from testalloc.model.shipping import Depot, Shipping
+from testalloc.model.stock import Stock
+from testalloc.model.today import Today
+from testalloc.model.world import USUAL_SATURATION, World, dilution
 from testalloc.places.county import County
 
 _DISCOUNTS = (0.7, 0.9, 0.98)
@@ -36,6 +39,9 @@ class NeuralAgent(Agent):
     """
 
     name = "neural"
+    title = "Neural network"
+    description = "Sends kits where a small neural network expects the highest positivity."
+    colour, marker = "#ee3377", "d"
 
     training: Panel | None = None
     hidden: int = 16
@@ -59,7 +65,8 @@ class NeuralAgent(Agent):
         self._inputs.consume_result(result, own_kits=False)
 
     def distribute_test_kits(self, today: Today) -> Floats:
-        return _fill(self._network.predict(self._inputs.read(today)), today, self.epsilon)
+        log_rates = self._network.predict(self._inputs.read(today))
+        return _fill(log_rates, self.briefing, today, self.epsilon)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +112,9 @@ class _NetworkInputs(ResultConsumer):
         return np.stack(np.broadcast_arrays(*inputs), axis=-1)
 
 
-def _fill(log_rates: Floats, today: Today, epsilon: float) -> Floats:
+def _fill(log_rates: Floats, briefing: Briefing, today: Today, epsilon: float) -> Floats:
     rates = np.exp(log_rates - log_rates.max(axis=1, keepdims=True))
-    routine = today.routine_tests
-    kits = best_allocation(rates, routine, 0 if routine is None else USUAL_SATURATION, today.limits)
+    kits = best_shipment(briefing, today, rates, USUAL_SATURATION, today.routine_tests)
     return (1 - epsilon) * kits + epsilon * today.kits / rates.shape[1]
 
 
@@ -145,12 +151,12 @@ def _examples(panel: Panel) -> Iterator[tuple[Floats, Floats]]:
     world = World(saturation=0 if panel.routine_tests() is None else USUAL_SATURATION)
     briefing = Briefing(panel.counties, data.dates[0].date(), len(data.dates))
     for block, kits in enumerate(_TRAINING_KITS):
-        supply = [kits * len(panel.counties)] * briefing.days
-        schedule, senses = Shipping().schedule(supply, panel.counties), _NetworkInputs(briefing)
-        run = Environment(data, world, schedule, briefing, random_streams(0, block), [senses])
+        supply = np.full(briefing.days, kits * len(panel.counties))
+        depot, reader = Depot(Shipping(), supply, panel.counties), _NetworkInputs(briefing)
+        run = Environment(data, world, Stock(), depot, briefing, (0, block), [reader])
         while not run.finished:
-            inputs = senses.read(run.today)
-            rates = run.step(_fill(inputs[..., 0], run.today, 0.2)).rates
+            inputs = reader.read(run.today)
+            rates = run.step(_fill(inputs[..., 0], briefing, run.today, 0.2)).rates
             yield inputs[0], np.log((rates + 1e-4) / (rates.mean() + 1e-4)).clip(-1.5)
 
 

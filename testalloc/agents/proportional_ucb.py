@@ -13,7 +13,7 @@ from testalloc.base.errors import require_between
 from testalloc.kernels import inlined, kernel
 from testalloc.kernels.elementary import exp
 from testalloc.kernels.interpolation import bilinear
-from testalloc.model.environment import Today
+from testalloc.model.today import Today
 
 _GRID = 129
 _FEWEST_NEGATIVES = 0.02  # with fewer, the quantile is 1 to the last digit
@@ -27,6 +27,9 @@ class ProportionalUCBAgent(LearningAgent):
     """
 
     name = "proportional-ucb"
+    title = "Share by a high estimate"
+    description = "Shares kits in proportion to a high estimate of each county's positivity."
+    colour, marker = "#44bb99", "h"
     usual_discount = 0.5
 
     confidence: float = 0.92

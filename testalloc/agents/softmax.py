@@ -8,7 +8,7 @@ import numpy as np
 from testalloc.agents.base import LearningAgent
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import require_between
-from testalloc.model.environment import Today
+from testalloc.model.today import Today
 
 _COLDEST = 1e-9
 
@@ -30,6 +30,9 @@ class SoftmaxAgent(LearningAgent):
     """
 
     name = "softmax"
+    title = "Lean toward high positivity"
+    description = "Sends every county some kits, and far more where more tests come back positive."
+    colour, marker = "#cc79a7", "v"
     usual_discount = 0.9
 
     temperature: float = 0.005
@@ -55,6 +58,12 @@ class AnnealingAgent(SoftmaxAgent):
     """
 
     name = "annealing"
+    title = "Lean ever harder"
+    description = (
+        "Spreads kits widely at first, then leans ever harder toward counties where more tests "
+        "come back positive."
+    )
+    colour, marker = "#aa4499", ">"
 
     initial_temperature: float = 0.02
     half_life: float = 7.0

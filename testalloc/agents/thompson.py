@@ -11,7 +11,7 @@ from testalloc.kernels import inlined, kernel, reordered
 from testalloc.kernels.draws import beta_odds, seed_from, stirling_rest
 from testalloc.kernels.elementary import exp, log
 from testalloc.kernels.leader import reward_leaders
-from testalloc.model.environment import Today
+from testalloc.model.today import Today
 
 _FEW_BOXES = 16  # up to here, drawing for each box is quicker than integrating
 _STEP = 0.5  # of the sharpest posterior's spread
@@ -28,6 +28,9 @@ class ThompsonAgent(LearningAgent):
     """
 
     name = "thompson"
+    title = "Share by chance of being worst hit"
+    description = "Shares kits by each county's chance of having the highest positivity."
+    colour, marker = "#0072b2", "o"
     usual_discount = 0.97
 
     def distribute_test_kits(self, today: Today) -> Counts | Floats:

@@ -16,7 +16,7 @@ from testalloc.base.arrays import Floats
 from testalloc.kernels import inlined, kernel
 from testalloc.kernels.elementary import exp, log
 from testalloc.kernels.waterfill import WaterFill, fill
-from testalloc.model.environment import Today
+from testalloc.model.today import Today
 
 
 @inlined
@@ -63,6 +63,12 @@ class UCBAgent(LearningAgent):
     """UCB1: mean + √(2 ln t / n) (Auer, Cesa-Bianchi and Fischer 2002)."""
 
     name = "ucb1"
+    title = "Give wide benefit of the doubt"
+    description = (
+        "Sends kits where positivity might be highest, with much benefit of the doubt for "
+        "counties tested little."
+    )
+    colour, marker = "#009e73", "D"
     usual_discount = 0.995
     _kernel: ClassVar[Callable[..., None]] = staticmethod(_fill_ucb1)
 
@@ -81,6 +87,12 @@ class UCBTunedAgent(UCBAgent):
     """UCB-Tuned: mean + √(ln t / n · min(¼, variance + √(2 ln t / n))) (Auer et al. 2002)."""
 
     name = "ucb-tuned"
+    title = "Give measured benefit of the doubt"
+    description = (
+        "Sends kits where positivity might be highest, allowing for how much each county's "
+        "results vary."
+    )
+    colour, marker = "#225522", "d"
     usual_discount = 0.97
     _kernel = staticmethod(_fill_tuned)
 
@@ -89,5 +101,11 @@ class KLUCBAgent(UCBAgent):
     """KL-UCB: the largest q with n · KL(mean, q) ≤ ln t (Garivier and Cappé 2011)."""
 
     name = "kl-ucb"
+    title = "Give narrow benefit of the doubt"
+    description = (
+        "Sends kits where positivity might be highest, with a measure of doubt that suits low "
+        "rates."
+    )
+    colour, marker = "#bbcc33", "P"
     usual_discount = 0.97
     _kernel = staticmethod(_fill_kl)

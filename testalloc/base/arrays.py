@@ -8,3 +8,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating]
 Counts = NDArray[np.int64]
 Amount = TypeVar("Amount", float, Floats)  # one number, or one for each county
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """The same array, locked so that an agent or a score cannot change what others will see."""
+    array.setflags(write=False)
+    return array

@@ -46,22 +46,26 @@ def listing(names: Iterable[str], most: int = 5) -> str:
 
 
 def require_between(name: str, value: float, low: float, high: float) -> None:
+    """Refuse a setting that is not a finite number from `low` to `high`."""
     span = f"at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
     inside = isinstance(value, Real) and low <= value <= high and abs(value) != math.inf
     require(inside, f"{name} must be {span}, not {value}.")
 
 
 def require_whole(name: str, value: float, low: float, high: float) -> None:
+    """Refuse a setting that is not a whole number from `low` to `high`."""
     require(isinstance(value, Integral), f"{name} must be a whole number, not {value!r}.")
     require_between(name, value, low, high)
 
 
 def require_instance(name: str, value: object, kind: type) -> None:
+    """Refuse a setting that is not an object of this class."""
     if not isinstance(value, kind):
         raise InputError(f"{name}: {value!r:.60} is not an object of class {kind.__name__}.")
 
 
 def require_choice(name: str, value: object, options: Collection[str]) -> None:
+    """Refuse a value that is not among the options, and suggest the nearest."""
     if value not in options:
         raise InputError(f"Unknown {name} {value!r}. {suggest(str(value), options)}")
 
@@ -72,4 +76,6 @@ def naming(subject: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise error if subject in str(error) else type(error)(f"{subject}: {error}") from None
+        if subject not in str(error):
+            error.args = (f"{subject}: {error}",)
+        raise

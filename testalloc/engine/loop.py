@@ -1,79 +1,45 @@
-"""The loop, and the block of replications that is the unit of work."""
+"""The loop: each morning ask the agent, live through the day, and score it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from testalloc.agents.base import Agent
-from testalloc.base.arrays import Counts
+from testalloc.engine.setup import Setup
 from testalloc.engine.tally import Tally
 from testalloc.model.consumers import ResultConsumer
-from testalloc.model.environment import Environment, Outcome, Sees, random_streams
-from testalloc.model.evaluators.base import TestKitEvaluator
-from testalloc.model.parts import Briefing
-from testalloc.model.shipping import Shipping
-from testalloc.model.world import World
+from testalloc.model.environment import Environment
+from testalloc.model.timeline import Timeline
+from testalloc.model.today import Sees, Today
 from testalloc.scoring.base import ScoringStrategy, by_replication
 
 
-@dataclass(frozen=True, eq=False)
-class Setup:
-    """Everything that agents share in a run. `briefing.replications` counts the whole run's."""
-
-    evaluator: TestKitEvaluator
-    world: World
-    shipping: Shipping
-    supply: Counts  # kits for each day
-    briefing: Briefing
-    seed: int
-
-    @property
-    def block_size(self) -> int:
-        """Enough replications to hide Python's cost, and few enough to stay in the cache."""
-        counties = len(self.briefing.counties)
-        return 250 if counties <= 32 else 125 if counties <= 256 else 25
-
-    @property
-    def blocks(self) -> int:
-        return -(-self.briefing.replications // self.block_size)
-
-    def blocks_done(self, replications: int) -> int:
-        """How many blocks it takes to play the first `replications`."""
-        return -(-replications // self.block_size)
-
-    def briefing_for(self, block: int, agent: str = "") -> Briefing:
-        first = block * self.block_size
-        size = min(self.block_size, self.briefing.replications - first)
-        return replace(self.briefing, replications=size, first_replication=first, agent=agent)
-
-    def environment(
-        self, briefing: Briefing, consumers: Sequence[ResultConsumer], sees: Sees
-    ) -> Environment:
-        schedule = self.shipping.schedule(self.supply, briefing.counties)
-        streams = self.streams(briefing)
-        return Environment(self.evaluator, self.world, schedule, briefing, streams, consumers, sees)
-
-    def streams(self, briefing: Briefing) -> dict[str, np.random.Generator]:
-        return random_streams(self.seed, briefing.first_replication // self.block_size)
-
-    def begin(
-        self, agent: Agent, briefing: Briefing, consumers: Sequence[ResultConsumer] = ()
-    ) -> tuple[Environment, Agent]:
-        """A block's environment, and its own copy of the agent."""
-        player = agent.fresh(briefing, self.streams(briefing)["agent"])
-        return self.environment(briefing, [player, *consumers], player.sees), player
+def ask(agent: Agent, today: Today) -> Any:
+    """Show an agent the morning's news, and return its request if a shipment leaves today."""
+    agent.begin_day(today)
+    return agent.distribute_test_kits(today) if today.ships else None
 
 
-def play(environment: Environment, agent: Agent) -> Iterator[Outcome]:
-    while not environment.finished:
-        yield environment.step(agent.distribute_test_kits(environment.today))
+def play(timeline: Timeline, agent: Agent) -> Iterator[Any]:
+    """Take an agent through simulated or recorded days, and yield what happened on each."""
+    while not timeline.finished:
+        yield timeline.step(ask(agent, timeline.today))
 
 
 @dataclass(frozen=True, eq=False)
 class AgentRun:
-    """One agent on one setup, and what is to be measured."""
+    """One agent's replications under one setup, and what is to be measured.
+
+    Args:
+        setup: What all agents share.
+        label: The agent's name in the results.
+        agent: Each block plays a copy of it.
+        scores: By label.
+        consumers: Those who are handed the results too.
+    """
 
     setup: Setup
     label: str
@@ -82,15 +48,18 @@ class AgentRun:
     consumers: Sequence[ResultConsumer] = ()
 
     def detached(self) -> "AgentRun":
-        """With empty copies of the consumers that merge, while the originals fill up."""
+        """A copy for the workers, made before any block's results are merged into the consumers.
+
+        Otherwise later blocks would copy consumers that already hold earlier blocks' results.
+        """
         return replace(self, consumers=[deepcopy(c) if c.merges else c for c in self.consumers])
 
     def run_block(self, block: int) -> tuple[Tally, list[ResultConsumer]]:
-        """Also returns the block's consumers, for merging."""
+        """Play one block. Returns its totals, and its copies of the consumers for merging."""
         briefing = self.setup.briefing_for(block, self.label)
 
         def rng() -> np.random.Generator:
-            return self.setup.streams(briefing)["others"]
+            return self.setup.stream(briefing, "others")
 
         consumers = [(c.fresh if c.merges else c.join)(briefing, rng()) for c in self.consumers]
         scores = [score.fresh(briefing, rng()) for score in self.scores.values()]
@@ -106,19 +75,20 @@ class AgentRun:
         return tally, consumers
 
 
-def check_before_running(entries: Sequence[AgentRun]) -> None:
-    """Set up a setup's agents and try its scores on a day, so that faults show before long work."""
-    setup = entries[0].setup
+def check_before_running(runs: Sequence[AgentRun]) -> None:
+    """Start one case's agents and try its scores on a day, so that faults show before long work."""
+    setup = replace(runs[0].setup, draws=None)
     counties = len(setup.briefing.counties)
-    # Unlike the number of counties, so that a score's shape cannot be mistaken.
+    # Not as many replications as counties, or a score with its axes swapped would pass.
     briefing = replace(setup.briefing, replications=3 if counties == 2 else 2)
-    rng, run = setup.streams(briefing)["others"], setup.environment(briefing, (), Sees.OWN_RESULTS)
-    for entry in entries:
-        entry.agent.fresh(briefing, rng)
-    outcome = run.step(np.ones(counties))
-    for score in (score.fresh(briefing, rng) for score in entries[0].scores.values()):
+    rng = setup.stream(briefing, "others")
+    environment = setup.environment(briefing, (), Sees.OWN_RESULTS)
+    for run in runs:
+        run.agent.fresh(briefing, rng)
+    outcome = environment.step(np.ones(counties))
+    for score in (score.fresh(briefing, rng) for score in runs[0].scores.values()):
         score.add(outcome)
-        score.total(run)
+        score.total(environment)
 
 
 def _scored(run: Environment, scores: Sequence[ScoringStrategy]) -> Tally:
@@ -130,8 +100,9 @@ def _scored(run: Environment, scores: Sequence[ScoringStrategy]) -> Tally:
         "scores": np.array([by_replication(total) for total in totals]),
     }
     for row, score in enumerate(scores):
-        for name, values in score.details(run).items():
+        details = score.details(run) | ({} if row else run.evaluator.details())
+        for name, values in details.items():
             blank = np.full((len(scores), replications), np.nan)
-            each.setdefault(f"detail.{name}", blank)[row] = values
+            each.setdefault(f"detail.{name}", blank)[row] = by_replication(np.asarray(values))
     by_county = [t.sum(axis=0) if t.ndim == 2 else np.full(counties, np.nan) for t in totals]
     return Tally(each, {"scores": np.array(by_county)}, replications)

@@ -36,7 +36,7 @@ def run_all(
     for entry in entries:
         for consumer in (c for c in entry.consumers if c.merges):
             briefing = entry.setup.briefing
-            consumer.join(briefing, entry.setup.streams(briefing)["others"])
+            consumer.join(briefing, entry.setup.stream(briefing, "others"))
     work = partial(_run_block, [entry.detached() for entry in entries])
     with closing(ledger), closing(map_in_order(work, tasks, workers, client)) as blocks:
         for done, (number, _) in enumerate(tasks, start=total - len(tasks)):

@@ -19,18 +19,41 @@ Rule = Callable[[float, float, float, Any], float]
 
 _EXTREME = 60.0  # log levels beyond this stand for zero and infinity
 _TIE = 1e-12  # indices this close, as a ratio, are equal
+# Guard rails make floors and caps fractions of a box. Totals are counted in these parts of one,
+# because sums of whole numbers vectorise and sums of floats do not.
+_PARTS = 1024
+_FIRST_GUESS = (-2.0, 0.5)  # a log level near a usual index, 0.14, and a first step away from it
+_STEP_GROWTH = 4  # while the level is not yet bracketed
+_PATIENCE = 3  # moves of the same end, after which halving is surer than interpolating
+_NEAREST_END = 0.02  # each try lies this share of the bracket inside it, so that it must shrink
+_STEP_MEMORY = 0.7  # the next search's first step is a running mean of how far levels moved
+_SMALLEST_STEP = 1e-5
 
 
 class WaterFill:
-    """Calls a kernel that applies `fill` to one rule. Each search starts where the last ended."""
+    """Calls a kernel that applies `fill` to one rule. Each search starts where the last ended.
+
+    Args:
+        kernel: The compiled call of `fill`.
+        replications: How many searches to remember. With 1, the replications share one.
+    """
 
     def __init__(self, kernel: Callable[[tuple], None], replications: int = 1) -> None:
         self._kernel = kernel
-        self._search = np.full((replications, 2), [-2.0, 0.5])  # the log level, and a first step
+        self._search = np.full((replications, 2), _FIRST_GUESS)
 
-    def __call__(self, rates: Floats, sizes: Floats, constant: Any, limits: tuple) -> Floats:
-        """The kits for each county. Counties tied for the last boxes share them in fractions."""
-        kits = np.empty((max(len(rates), len(sizes)), rates.shape[1]))
+    def __call__(
+        self, rates: Floats, sizes: Floats, constant: Any, limits: tuple, rows: int = 1
+    ) -> Floats:
+        """The kits for each county. Counties tied for the last boxes share them in fractions.
+
+        Args:
+            rates, sizes, constant: Passed to the rule. The arrays have one row, or one for each
+                replication.
+            limits: `Limits.packed`.
+            rows: The fewest rows to return.
+        """
+        kits = np.empty((max(len(rates), len(sizes), rows), rates.shape[1]))
         ends = np.empty((2, rates.shape[1]))
         self._kernel((rates, sizes, constant, limits, self._search, ends, kits))
         return kits
@@ -38,26 +61,37 @@ class WaterFill:
 
 @inlined
 def fill(rule: Rule, problem: tuple) -> None:
-    rates, sizes, constant, limits, search, ends, kits = problem
-    for replication in range(len(kits)):
-        counties = (row_of(rates, replication), row_of(sizes, replication), constant)
-        boxes = kits[replication]
-        _search(rule, counties, limits, row_of(search, replication), ends, boxes)
-        for county in range(len(boxes) if limits[1] > 1 else 0):
-            boxes[county] *= limits[1]
+    """Water-fill every replication of what `WaterFill` passes to its kernel."""
+    for replication in range(len(problem[-1])):
+        fill_row(rule, problem, replication, problem[2])
+
+
+@inlined
+def fill_row(rule: Rule, problem: tuple, replication: int, constant: Any) -> None:
+    """Water-fill one replication, with a constant of its own."""
+    rates, sizes, _, limits, search, ends, kits = problem
+    counties = (row_of(rates, replication), row_of(sizes, replication), constant)
+    boxes = kits[replication]
+    _search(rule, counties, limits, row_of(search, replication), ends, boxes)
+    for county in range(len(boxes) if limits[1] > 1 else 0):
+        boxes[county] *= limits[1]
 
 
 @inlined
 def _search(
     rule: Rule, counties: tuple, limits: tuple, last: Floats, ends: Floats, boxes: Floats
 ) -> None:
-    """Bracket the level between `low`, which gives plenty, and `high`, which leaves some over."""
+    """Find the level at which the boxes above it use the supply exactly.
+
+    It lies between `low`, which gives out too many boxes (`plenty`), and `high`, which gives out
+    too few (`scarce`). If no level between is exact, the boxes in doubt are shared in fractions.
+    """
     plenty, scarce = ends[0], ends[1]
     low, high, surplus, shortfall = -np.inf, np.inf, 0, 0
     level, step, rises = last[0], last[1], 0
     while True:
-        excess = _boxes_above(rule, level, counties, limits, boxes) - limits[0]
-        if excess == 0:
+        excess = _boxes_above(rule, level, counties, limits, boxes) - limits[0] * _PARTS
+        if excess == 0 or (abs(level) >= _EXTREME and excess * level > 0):  # or no level could do
             break
         stalled = excess == surplus or excess == -shortfall
         if excess > 0:
@@ -68,16 +102,21 @@ def _search(
             ends[0 if excess > 0 else 1, county] = boxes[county]
         if high - low == np.inf:
             level = min(max(level + math.copysign(step, excess), -_EXTREME), _EXTREME)
-            step *= 4
-        elif high - low < _TIE or (stalled and _only_twins_differ(counties, plenty, scarce)):
+            step *= _STEP_GROWTH
+        elif (
+            high - low < _TIE
+            or surplus + shortfall <= _PARTS
+            or (stalled and _only_twins_differ(counties, plenty, scarce))
+        ):
             part = shortfall / (surplus + shortfall)
             for county in range(len(boxes)):
                 boxes[county] = scarce[county] + (plenty[county] - scarce[county]) * part
             break
         else:  # interpolate, unless the same end keeps moving
-            part = surplus / (surplus + shortfall) if abs(rises) < 3 else 0.5
-            level = low + (high - low) * min(max(part, 0.02), 0.98)
-    last[1] = max(0.7 * last[1] + 0.3 * min(abs(level - last[0]), 1.0), 1e-5)
+            part = surplus / (surplus + shortfall) if abs(rises) < _PATIENCE else 0.5
+            level = low + (high - low) * min(max(part, _NEAREST_END), 1 - _NEAREST_END)
+    moved = min(abs(level - last[0]), 1.0)
+    last[1] = max(_STEP_MEMORY * last[1] + (1 - _STEP_MEMORY) * moved, _SMALLEST_STEP)
     last[0] = level
 
 
@@ -85,6 +124,7 @@ def _search(
 def _boxes_above(
     rule: Rule, log_level: float, counties: tuple, limits: tuple, boxes: Floats
 ) -> Any:
+    """Set each county's boxes whose index lies above a level; return their total, in parts."""
     (rate, size, constant), (_, box_size, floor, cap) = counties, limits
     level, total = math.exp(log_level), np.int64(0)
     if abs(log_level) >= _EXTREME:
@@ -93,7 +133,7 @@ def _boxes_above(
         kits = rule(level, rate[county], size[county], constant)
         wanted = np.floor(kits * (1 / box_size)) + 1
         boxes[county] = min(max(wanted, floor[county]), cap[county])
-        total += np.int64(boxes[county])
+        total += np.int64(boxes[county] * _PARTS)
     return total
 
 

@@ -9,22 +9,37 @@ from testalloc.model.parts import Part
 
 @dataclass(eq=False, slots=True)
 class Result:
-    """One day's tests, shaped (replications, counties). `day` is when the kits were used."""
+    """One day's tests. Counts are shaped (replications, counties).
+
+    Args:
+        day: When the kits were used, from 0.
+        kits: The kits whose results these are.
+        positives: Those that read positive.
+        unreported: Further kits that were used, whose results never came back.
+    """
 
     day: int
     kits: Counts
     positives: Counts
+    unreported: Counts | None = None
 
     @property
     def negatives(self) -> Counts:
+        """The kits that read negative."""
         return self.kits - self.positives
+
+    @property
+    def used(self) -> Counts:
+        """All the kits used, reported or not. These set how far returns diminished."""
+        return self.kits if self.unreported is None else self.kits + self.unreported
 
 
 class ResultConsumer(Part):
     """Receives each day's results once the reporting delay has passed.
 
-    A consumer that defines `merge` is copied for each block, so blocks can run anywhere. One that
-    does not sees every block itself, and keeps the run in this process.
+    Write `consume_result`. Replications are played in blocks. If you also write `merge`, each block
+    gets its own copy of the consumer, so blocks can run on any core. If you do not, your one object
+    sees every block, and the run stays in this process.
     """
 
     def consume_result(self, result: Result) -> None:
@@ -36,4 +51,5 @@ class ResultConsumer(Part):
 
     @property
     def merges(self) -> bool:
+        """Whether this class has a `merge` of its own."""
         return type(self).merge is not ResultConsumer.merge

@@ -1,74 +1,71 @@
-"""One block of replications as the days pass: what an agent sees, and what its kits find."""
+"""One block of replications as the days pass: what is shipped, used, found and reported."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from testalloc.base.arrays import Counts, Floats
+from testalloc.base.arrays import Counts, Floats, read_only
 from testalloc.base.errors import InputError
+from testalloc.kernels import rows
+from testalloc.kernels.draws import binomial, seed_from
+from testalloc.model.allocation import best_shipment
 from testalloc.model.consumers import Result, ResultConsumer
 from testalloc.model.evaluators.base import TestKitEvaluator
+from testalloc.model.limits import Limits
 from testalloc.model.parts import Briefing
-from testalloc.model.shipping import Limits
-from testalloc.model.world import World, best_allocation, dilution
+from testalloc.model.shipping import Depot
+from testalloc.model.stock import Stock, Stockroom
+from testalloc.model.timeline import Timeline
+from testalloc.model.today import Sees, Today
+from testalloc.model.truth import RoutineReports, Truth
+from testalloc.model.world import World, dilution
 from testalloc.places.by_county import in_county_order
 
-STREAMS = ("world", "tests", "shipping", "agent", "others")
+_STREAMS = ("world", "tests", "shipping", "agent", "others", "stock", "reporting", "public")
 
 
-def random_streams(seed: int, block: int) -> dict[str, np.random.Generator]:
-    """A stream for each role, so that no part's draws depend on another's."""
-    return {role: np.random.default_rng([seed, block, n]) for n, role in enumerate(STREAMS)}
-
-
-class Sees(StrEnum):
-    """How much an agent is shown. Outputs mark those that see more than their own results."""
-
-    OWN_RESULTS = "own results"
-    PUBLIC_DATA = "public data"
-    TRUE_RATES = "true rates"
-
-
-@dataclass(frozen=True, eq=False)
-class Published:
-    """Routine positivity and test volume on an earlier day."""
-
-    day: int
-    rates: Floats
-    routine_tests: Floats | None
-
-
-@dataclass(eq=False, slots=True)
-class Today:
-    """What a planner knows on the morning of a day."""
-
-    day: int  # from 0
-    limits: Limits
-    pending: Counts  # kits used whose results have not come back
-    routine_tests: Floats | None = None
-    public: Published | None = None  # for agents that see public data, once there is some
-    best_allocation: Floats | None = None  # for the clairvoyant alone
-
-    @property
-    def kits(self) -> int:
-        """The supply that can ship today."""
-        return self.limits.kits
+def random_stream(seed: int, block: int, role: str) -> np.random.Generator:
+    """Each role has a stream of its own, so that no part's draws depend on another's."""
+    return np.random.default_rng([seed, block, _STREAMS.index(role)])
 
 
 @dataclass(eq=False, slots=True)
 class Outcome:
-    """All that happened on a day. Scores see this; agents see only `result`, and later."""
+    """All that happened on a day. Scores see this; agents see only results, and later.
+
+    Args:
+        result: The kits used and their positives, whether reported or not.
+        rates: Each county's true positivity.
+        dilution: The kits' mean positivity as a share of `rates`.
+        today: What the agent was shown that morning.
+        run: The block that the day belongs to.
+    """
 
     result: Result
-    rates: Floats  # the true positive rates
-    dilution: Floats | float  # the kits' mean rate as a share of `rates`
-    routine_tests: Floats | None
-    limits: Limits
-    world: World
+    rates: Floats
+    dilution: Floats | float
+    today: Today
+    run: "Environment"
+
+    @property
+    def routine_tests(self) -> Floats | None:
+        """The tests that each county did anyway."""
+        return self.today.routine_tests
+
+    @property
+    def limits(self) -> Limits:
+        """The supply, floors and caps of the day's shipment."""
+        return self.today.limits
+
+    @property
+    def world(self) -> World:
+        """The world's settings. Uncertain ones are arrays shaped (replications, 1)."""
+        return self.run.world
 
     @property
     def infected(self) -> Floats:
@@ -78,116 +75,150 @@ class Outcome:
     @property
     def true_positives(self) -> Floats | Counts:
         """The positives expected to be real, given how many there were."""
-        if self.world.specificity == 1:
+        if np.all(self.world.specificity == 1):
             return self.result.positives
         infected = self.infected
-        real = self.world.sensitivity * infected / self.world.chance_of_positive(infected)
-        return self.result.positives * real
+        chance = np.maximum(self.world.chance_of_positive(infected), 1e-300)
+        return self.result.positives * (self.world.sensitivity * infected / chance)
 
 
-class Environment:
-    """Ships each day's request, draws the positives, and holds results for the reporting delay."""
+class Environment(Timeline):
+    """Ships each request, uses the kits, draws the positives, and reports them after the delay.
+
+    A `Simulation` makes one for each block of replications. Scores are handed it as `run`.
+
+    Args:
+        evaluator: Knows the true rates.
+        world: The delay, diminishing returns and test errors.
+        stock: How counties use their kits.
+        depot: Holds the supply, and sets each shipment's limits.
+        briefing: The counties, days and replications.
+        seed: The run's seed and the block's number, from which all luck comes.
+        consumers: Those who are handed results.
+        sees: How much the agent is shown.
+        shared: Where scores keep what is the same for every agent in this block.
+
+    Attributes:
+        kits, positives: Totals so far, shaped (replications, counties).
+    """
 
     def __init__(
         self,
         evaluator: TestKitEvaluator,
         world: World,
-        schedule: Iterable[Limits],
+        stock: Stock,
+        depot: Depot,
         briefing: Briefing,
-        streams: dict[str, np.random.Generator],
+        seed: tuple[int, int],
         consumers: Sequence[ResultConsumer] = (),
         sees: Sees = Sees.OWN_RESULTS,
+        shared: dict[str, Any] | None = None,
     ) -> None:
-        self.evaluator = evaluator.fresh(briefing, streams["world"])
-        self.world, self.briefing, self.consumers = world, briefing, consumers
-        self.day = 0
-        self.kits: Counts = np.zeros(briefing.shape, np.int64)  # totals so far
+        super().__init__(briefing, consumers, world.result_delay)
+        self.evaluator = evaluator.fresh(briefing, random_stream(*seed, "world"))
+        self.evaluator.check_world(world)
+        self.world, self.stock, self.depot = world, stock, depot
+        self.shared = {} if shared is None else shared
+        self.kits: Counts = np.zeros(briefing.shape, np.int64)
         self.positives: Counts = np.zeros(briefing.shape, np.int64)
-        self._schedule, self._streams, self._sees = iter(schedule), streams, sees
-        self._held: deque[Outcome] = deque()
-        self._pending: Counts = _read_only(np.zeros(briefing.shape, np.int64))
-        self._published: deque[Published] = deque(maxlen=world.public_data_lag + 1)
+        self._seed, self._is_clairvoyant = seed, sees == Sees.TRUE_RATES
+        self._shipping_luck = random_stream(*seed, "shipping")
+        self._test_luck = random_stream(*seed, "tests")
+        self._reporting_luck = random_stream(*seed, "reporting")
+        self._all_reported = bool(np.all(stock.reported == 1))
+        self.stockroom = self.new_stockroom()
+        self._truth = Truth(self.evaluator, world)
+        self._routine: RoutineReports | None = None
         if sees == Sees.PUBLIC_DATA:
-            before = range(-min(world.public_data_lag, self.evaluator.days_of_history), 0)
-            self._published.extend(Published(day, *self._conditions(day)) for day in before)
+            lag = self.evaluator.publication_lag(world.public_data_lag)
+            luck = random_stream(*seed, "public")
+            self._routine = RoutineReports(self.evaluator, self._truth, lag, luck)
+        self._not_yet_isolated: deque[Floats | Counts] = deque()
         self._begin_day()
 
     @property
-    def finished(self) -> bool:
-        return self.day >= self.briefing.days
+    def wasted(self) -> Counts:
+        """The kits so far that nobody took up, or that expired."""
+        return self.stockroom.wasted if self.stockroom else self._no_kits
 
-    def step(self, request: ArrayLike) -> Outcome:
-        """Use today's kits as requested, hand over the results now due, and move to tomorrow."""
-        limits = self.today.limits
-        try:
-            request = in_county_order(request, self.briefing.counties, "request", default=0)
-            kits = _read_only(limits.ship(request, len(self.kits), self._streams["shipping"]))
-        except InputError as error:
-            raise InputError(f"{self.briefing.agent} on day {self.day}: {error}".strip()) from None
-        share = dilution(kits, self._routine_tests, self.world.saturation)
-        result = Result(self.day, kits, kits)
-        outcome = Outcome(result, self._rates, share, self._routine_tests, limits, self.world)
-        chance = self.world.chance_of_positive(outcome.infected)
-        result.positives = _read_only(self.evaluator.evaluate(kits, chance, self._streams["tests"]))
+    def new_stockroom(self) -> Stockroom | None:
+        """An empty one; None if every kit is used on the day that it ships."""
+        briefing, stock = self.briefing, self.stock
+        waits = briefing.every > 1 or briefing.transit or stock.capacity is not None
+        if not waits and np.all(stock.uptake == 1):
+            return None
+        return Stockroom(stock, briefing, random_stream(*self._seed, "stock"))
+
+    def best_shipment(self, today: Today) -> Floats:
+        """The best allocation on the true rates of the days on which the shipment will be used."""
+        first = min(today.day + self.briefing.transit, self.briefing.days - 1)
+        days = range(first, min(first + self.briefing.every, self.briefing.days))
+        rates, tests = self._truth.over(days)
+        return best_shipment(self._true_briefing, today, rates, self.world.saturation, tests)
+
+    def step(self, request: ArrayLike | None) -> Outcome:
+        """Ship as requested if a shipment leaves, use the day's kits, and move to tomorrow."""
+        today, world = self.today, self.world
+        kits: Any = self._ship(request) if today.ships else None
+        if self.stockroom:
+            kits = self.stockroom.pass_day(today.day, kits, self._most_kits)
+        share = dilution(kits, today.routine_tests, world.saturation)
+        result = Result(today.day, kits, kits)  # its positives are drawn from the outcome's rates
+        outcome = Outcome(result, self._rates, share, today, self)
+        chance = world.chance_of_positive(outcome.infected)
+        result.positives = read_only(self.evaluator.draw(today.day, kits, chance, self._test_luck))
         self.kits += kits
         self.positives += result.positives
-
-        self._held.append(outcome)
-        due = self._held.popleft() if len(self._held) > self.world.result_delay else None
-        if self.world.result_delay:
-            self._pending = _read_only(self._pending + (kits - due.result.kits if due else kits))
         if self.evaluator.has_feedback:
-            self.evaluator.isolate(self.day, due.true_positives if due else None)
-        if due:
-            self._deliver(due.result)
-        self.day += 1
-        self._begin_day()
+            self._isolate(outcome)
+        self.close_day(result if self._all_reported else self._reported(result))
+        if not self.finished:
+            self._begin_day()
         return outcome
 
-    def _deliver(self, result: Result) -> None:
-        for consumer in self.consumers:
-            consumer.consume_result(result)
+    @cached_property
+    def _true_briefing(self) -> Briefing:
+        """With the uptake and capacity that were drawn, of which agents are not told."""
+        capacity = self.stock.capacities(self.briefing.counties)
+        return replace(self.briefing, uptake=self.stock.uptake, capacity=capacity)
+
+    def _ship(self, request: Any) -> Counts:
+        try:
+            request = in_county_order(request, self.briefing.counties, "request", 0)
+            return read_only(self.today.limits.ship(request, len(self.kits), self._shipping_luck))
+        except InputError as error:
+            raise InputError(f"{self.briefing.agent} on day {self.day}: {error}".strip()) from None
+
+    def _isolate(self, outcome: Outcome) -> None:
+        """People isolate once they have their result, whether or not they report it."""
+        waiting = self._not_yet_isolated
+        waiting.append(outcome.true_positives)
+        cases = waiting.popleft() if len(waiting) > self.world.result_delay else None
+        self.evaluator.isolate(self.day, cases)
+
+    def _reported(self, result: Result) -> Result:
+        """Each result reaches the agent with the same chance, positive or not."""
+        chance = rows(np.full(self.kits.shape, self.stock.reported))
+        positives, negatives = (
+            binomial(seed_from(self._reporting_luck), counts, chance)
+            for counts in (result.positives, result.negatives)
+        )
+        kits = positives + negatives
+        return Result(result.day, read_only(kits), read_only(positives), result.kits - kits)
 
     def _begin_day(self) -> None:
-        if self.finished:
-            while self._held:
-                self._deliver(self._held.popleft().result)
-            return
-        self._rates, self._routine_tests = self._conditions(self.day)
-        self.today = today = Today(
-            self.day, next(self._schedule), self._pending, self._routine_tests
-        )
-        if self._sees == Sees.PUBLIC_DATA:
-            self._published.append(Published(self.day, self._rates, self._routine_tests))
-            if len(self._published) == self._published.maxlen:
-                today.public = self._published[0]
-        elif self._sees == Sees.TRUE_RATES:
-            today.best_allocation = best_allocation(
-                self._rates, self._routine_tests, self.world.saturation, today.limits
-            )
-
-    def _conditions(self, day: int) -> tuple[Floats, Floats | None]:
-        """Copies, so that no view leads back to the evaluator's other days."""
-        counties = self.briefing.counties
-        rates = np.array(
-            in_county_order(self.evaluator.positive_rates(day), counties, "rates"), float
-        )
-        tests = in_county_order(self.evaluator.routine_tests(day), counties, "routine tests")
-        if rates.shape not in (self.kits.shape, self.kits.shape[1:]):
-            raise InputError(
-                f"An evaluator's rates must be shaped {self.kits.shape[1:]} or {self.kits.shape}, "
-                f"not {rates.shape}."
-            )
-        if not 0 <= rates.min() <= rates.max() <= 1:
-            raise InputError(f"An evaluator's rates must be from 0 to 1; day {day}'s are not.")
-        if tests is None and self.world.saturation:
-            raise InputError(
-                "Diminishing returns need each county's routine tests. Give test counts, or "
-                "populations (see `routine_tests_per_head`), or set `saturation = 0`."
-            )
-        return rates, None if tests is None else _read_only(np.maximum(tests, 1.0))
-
-
-def _read_only(array: np.ndarray) -> np.ndarray:
-    array.setflags(write=False)
-    return array
+        day, room = self.day, self.stockroom
+        conditions = self._truth.on(day)
+        self._rates, routine_tests = conditions
+        if self._routine:
+            for counts, tests in self._routine.due(day, conditions):
+                self.publish(counts, tests)
+        self._most_kits = self.evaluator.most_kits(day)
+        if room:  # the evaluator's cap then limits what is used, and not what ships
+            limits = self.depot.dispatch(day, routine_tests, None)
+            ships = day % self.briefing.every == 0
+            self.open_day(limits, routine_tests, ships, room.in_stock, room.on_the_road)
+        else:
+            self.open_day(self.depot.dispatch(day, routine_tests, self._most_kits), routine_tests)
+        if self._is_clairvoyant and self.today.ships:
+            self.today.best_allocation = self.best_shipment(self.today)

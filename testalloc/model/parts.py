@@ -3,36 +3,63 @@
 import copy
 import datetime
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import KW_ONLY, dataclass, field, fields, is_dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from testalloc.base.arrays import Floats
 from testalloc.base.errors import require
 from testalloc.places.county import County
 
 
 @dataclass(frozen=True, eq=False)
 class Briefing:
-    """What is known before the first day of a block of replications."""
+    """What is known before the first day of a block of replications.
+
+    Where a setting is uncertain, this holds its stated value and not the one that was drawn.
+
+    Args:
+        counties: The places, in the order of every array's last axis.
+        start: The date of day 0.
+        days: The length of the run.
+        replications: How many are played at once.
+        result_delay, sensitivity, specificity: As in `World`.
+        every, transit: As in `Shipping`.
+        uptake, reported: As in `Stock`.
+        capacity: The most kits that each county can use in a day, if there is a limit.
+        weights: What a positive in each county is worth, with a mean of 1; None if all are equal.
+        first_replication: The number of this block's first, within the whole run.
+        agent: The label of the agent that is playing.
+        settings: The swept keys and their values in this case.
+    """
 
     counties: tuple[County, ...]
     start: datetime.date
     days: int
     replications: int = 1
+    _: KW_ONLY
     result_delay: int = 0
     sensitivity: float = 1.0
     specificity: float = 1.0
-    first_replication: int = 0  # of this block, within the whole run
-    agent: str = ""  # the label of the agent that is playing
+    every: int = 1
+    transit: int = 0
+    uptake: float = 1.0
+    reported: float = 1.0
+    capacity: Floats | None = None
+    weights: Floats | None = None
+    first_replication: int = 0
+    agent: str = ""
     routine_results: bool = False  # whether routine tests' results will come too, as in a plan
-    settings: dict[str, Any] = field(default_factory=dict)  # of this case, in a sweep
+    settings: dict[str, Any] = field(default_factory=dict)
 
     @property
     def shape(self) -> tuple[int, int]:
+        """(replications, counties): the shape of a day's counts."""
         return self.replications, len(self.counties)
 
     def date(self, day: int) -> datetime.date:
+        """The date of a day of the run."""
         return self.start + datetime.timedelta(days=day)
 
 
@@ -46,30 +73,52 @@ class Part:
         """Set up for a new block. `self.briefing` and `self.rng` are ready."""
 
     def join(self, briefing: Briefing, rng: np.random.Generator) -> Self:
+        """Start this very object on a block."""
         self.briefing, self.rng = briefing, rng
         self.start()
         return self
 
     def fresh(self, briefing: Briefing, rng: np.random.Generator) -> Self:
+        """Start a copy on a block, and leave this object as it is."""
         return copy.deepcopy(self).join(briefing, rng)
 
 
 @dataclass(eq=False)
 class Named(Part):
-    """A part that has a row in the results."""
+    """An agent or a score: a part that has rows in the results.
+
+    Args:
+        label: Names its rows. The default is its `name`.
+
+    Attributes:
+        name: What a scenario calls it.
+        title: What a reader who knows no code names would call it.
+        description: A sentence or two for that reader.
+        needs_populations: Whether it works only where every county's population is known.
+    """
 
     name: ClassVar[str] = ""
+    title: ClassVar[str] = ""
+    description: ClassVar[str] = ""
+    needs_populations: ClassVar[bool] = False
     label: str | None = field(default=None, kw_only=True, repr=False)
+
+    @classmethod
+    def in_words(cls, parameters: dict[str, Any]) -> tuple[str, str]:
+        """The title and description. Override it where they depend on the parameters."""
+        return cls.title, cls.description
 
     @property
     def parameters(self) -> dict[str, Any]:
+        """Its settings by name: its fields and public attributes."""
         declared = {f.name for f in fields(self)} if is_dataclass(self) else set()
         names = sorted((declared | vars(self).keys()) - {"label"})
         return {name: getattr(self, name) for name in names if not name.startswith("_")}
 
 
 def describe(name: str, parameters: dict[str, Any]) -> str:
-    """
+    """A label that shows these parameters.
+
     >>> describe("epsilon-greedy", {"epsilon": 0.5})
     'epsilon-greedy(epsilon=0.5)'
     """

@@ -13,7 +13,11 @@ from testalloc.places.county import labels
 
 
 class PandasResultConsumer(ResultConsumer):
-    """Keeps every result of the first few replications, as `frame`."""
+    """Keeps every result of the first few replications, as the DataFrame `frame`.
+
+    Args:
+        replications: How many to follow.
+    """
 
     def __init__(self, replications: int = 1) -> None:
         require(
@@ -60,7 +64,13 @@ class PandasResultConsumer(ResultConsumer):
 
 
 class PrintResultConsumer(PandasResultConsumer):
-    """Prints a line a day for the first few replications: positives/kits in each county tested."""
+    """Prints a line a day for the first few replications: positives/kits in each county tested.
+
+    Args:
+        replications: How many to follow.
+    """
+
+    name = "print"
 
     def _keep(self, frame: pd.DataFrame) -> None:
         super()._keep(frame)

@@ -1,236 +1,219 @@
-"""Turning an agent's request into whole boxes within each county's floor and cap."""
+"""How kits leave the depot: the calendar, boxes, floors, caps and guard rails."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from testalloc.base.arrays import Counts, Floats
-from testalloc.base.errors import InputError, require, require_between, require_whole
-from testalloc.kernels import inlined, kernel, reordered, rows
-from testalloc.kernels.draws import seed_from, uniform
-from testalloc.places.by_county import by_county, named
-from testalloc.places.county import County, populations
+from testalloc.base.errors import InputError, require_between, require_whole
+from testalloc.model.limits import Limits
+from testalloc.places.by_county import by_county, named, require_kits
+from testalloc.places.county import County
 
 MOST_KITS = 100_000_000  # a day
-
-
-@dataclass(frozen=True, eq=False)
-class Limits:
-    """One day's supply, floors and caps, all in whole boxes."""
-
-    boxes: int
-    box_size: int
-    floor: Floats
-    cap: Floats
-
-    @property
-    def kits(self) -> int:
-        return self.boxes * self.box_size
-
-    @cached_property
-    def packed(self) -> tuple[int, int, Floats, Floats]:
-        """The form that kernels take."""
-        return self.boxes, self.box_size, self.floor.copy(), self.cap.copy()
-
-    def ship(self, request: ArrayLike, replications: int, rng: np.random.Generator) -> Counts:
-        """Whole kits, rounded at random so that each county's mean is its scaled request."""
-        shares = self._checked(request, replications)
-        kits = np.empty((replications, shares.shape[1]), np.int64)
-        if not _round_systematically(seed_from(rng), shares, self.packed, self._work(), kits):
-            raise InputError("An agent's request must be finite and not negative.")
-        return kits
-
-    def plan(self, request: ArrayLike) -> Counts:
-        """Whole kits, rounded by largest remainder so that the same request gives the same plan."""
-        work = self._work()
-        boxes, scaled = work[0], _scale_one(self._checked(request, 1)[0], self.packed, work)
-        require(scaled, "An agent's request must be finite and not negative.")
-        whole = np.floor(boxes).astype(np.int64)
-        largest_first = np.argsort(whole - boxes, kind="stable")
-        whole[largest_first[: self.boxes - whole.sum()]] += 1
-        return whole * self.box_size
-
-    def _work(self) -> Floats:
-        """Rows for the kernels: the scaled request in boxes, then scratch space, then zeros."""
-        return np.zeros((5, len(self.floor)))
-
-    def _checked(self, request: ArrayLike, replications: int) -> Floats:
-        if request is None:
-            raise InputError("An agent's request must be an array, with a share for each county.")
-        shares, counties = rows(request), len(self.floor)
-        if shares.shape not in ((replications, counties), (1, counties)):
-            raise InputError(
-                f"An agent's request must be shaped ({counties},) or ({replications}, {counties}), "
-                f"not {np.shape(request)}."
-            )
-        return shares
+LONGEST_WAIT = 365  # days, for any setting that is a delay or an interval
 
 
 @dataclass(frozen=True)
 class Shipping:
-    """How kits can be sent. `minimum` and `maximum` are kits a day, for all or by county name.
+    """How kits can be sent. Floors and caps apply to each shipment.
 
-    `population_share` is the part of each day's supply that is guaranteed by population.
+    A place's usual share is by population, or by routine tests where populations are unknown, and
+    is multiplied by its weight. `minimum` and `maximum` come before the two guard rails. A rail
+    that is left as None is off in a simulation, and takes its safe default in a plan.
+
+    Args:
+        box_size: Kits ship in whole boxes. Those that fill none wait for the next shipment.
+        minimum: The fewest kits for a county: one number for all, or a mapping by name.
+        maximum: The most kits for a county, given in the same way.
+        population_share: The fraction of its usual share that each place is guaranteed.
+        share_cap: The multiple of its usual share that no place may exceed.
+        every: Days between shipments, the first of which leaves on the first day.
+        transit: Days that a shipment spends on the road.
+
+    >>> counties = [County("Bay", 100), County("Lee", 300)]
+    >>> Shipping(population_share=0.5).limits(200, counties).plan([1, 0]).tolist()
+    [125, 75]
     """
 
     box_size: int = 1
     minimum: int | Mapping[str, int] = 0
     maximum: int | Mapping[str, int] | None = None
-    population_share: float = 0.0
+    population_share: float | None = None
+    share_cap: float | None = None
+    every: int = 1
+    transit: int = 0
 
     def __post_init__(self) -> None:
         require_whole("box_size", self.box_size, 1, MOST_KITS)
-        require_between("population_share", self.population_share, 0, 1)
+        require_between("population_share", self.population_share or 0, 0, 1)
+        if self.share_cap is not None and self.share_cap != np.inf:
+            require_between("share_cap", self.share_cap, 1, np.inf)
+        require_whole("every", self.every, 1, LONGEST_WAIT)
+        require_whole("transit", self.transit, 0, LONGEST_WAIT)
         for name in ("minimum", "maximum"):
             object.__setattr__(self, name, named(getattr(self, name)))
-            limit = getattr(self, name) or 0
-            for kits in limit.values() if isinstance(limit, Mapping) else [limit]:
-                require_whole(name, kits, 0, np.inf)
+            require_kits(name, getattr(self, name))
 
-    def schedule(self, supply: Iterable[int], counties: Sequence[County]) -> Iterator[Limits]:
-        """Each day's limits. Kits that fill no box carry over to the next day."""
-        minimum = by_county(self.minimum, counties, "minimum", default=0)
-        maximum = by_county(self.maximum, counties, "maximum", default=np.inf)
-        guaranteed = np.zeros(len(counties))
-        if self.population_share:
-            people = populations(counties, "population_share")
-            guaranteed = self.population_share * people / people.sum()
+    @property
+    def has_guard_rails(self) -> bool:
+        """Whether any limit depends on the usual shares."""
+        return bool(self.population_share or self.share_cap)
 
-        @lru_cache(maxsize=8)
-        def limits(boxes: int) -> Limits:
-            floor = np.ceil(np.maximum(minimum / self.box_size, guaranteed * boxes) - 1e-9) + 0.0
-            cap = np.floor(maximum / self.box_size)
-            self._check_feasible(boxes, floor, cap, counties)
-            return Limits(boxes, self.box_size, floor, np.minimum(cap, boxes))
+    def limits(
+        self,
+        boxes: int,
+        counties: Sequence[County],
+        usual: Floats | None = None,
+        box_each: bool = False,
+    ) -> Limits:
+        """The limits of a single shipment, or an error if `minimum` and `maximum` rule it out.
 
-        carried = 0
-        for kits in supply:
-            boxes, carried = divmod(int(kits) + carried, self.box_size)
-            yield limits(boxes)
+        Args:
+            boxes: The boxes in the shipment.
+            counties: The places that it goes to.
+            usual: Their usual shares, as from `usual_shares`; by population by default.
+            box_each: Whether every place gets a box, if there are twice as many boxes as places.
+        """
+        floor, cap = self.own_limits(counties, boxes, boxes)
+        if box_each and boxes >= 2 * len(counties):
+            with_a_box = np.clip(1, floor, cap)
+            floor = with_a_box if with_a_box.sum() <= boxes else floor
+        return self.guarded(boxes, floor, cap, usual_shares(counties) if usual is None else usual)
 
-    def _check_feasible(
-        self, boxes: int, floor: Floats, cap: Floats, counties: Sequence[County]
-    ) -> None:
-        def kits(count: float) -> str:
-            boxed = f" ({count:,.0f} × {self.box_size:,} a box)" if self.box_size > 1 else ""
-            return f"{count * self.box_size:,.0f} kits{boxed}"
+    def own_limits(
+        self, counties: Sequence[County], smallest: int, largest: int
+    ) -> tuple[Floats, Floats]:
+        """`minimum` and `maximum` in whole boxes, refused if no shipment could meet them.
 
-        def added(limit: Floats) -> str:
-            each = f" × {limit[0] * self.box_size:,.0f} =" if np.ptp(limit) == 0 else " sum to"
-            return f"{len(limit):,} counties{each} {kits(limit.sum())}"
-
+        Args:
+            counties: The places that kits go to.
+            smallest: The boxes in the smallest shipment that is not empty.
+            largest: The boxes in the largest.
+        """
+        floor = np.ceil(by_county(self.minimum, counties, "minimum", 0) / self.box_size)
+        cap = np.floor(by_county(self.maximum, counties, "maximum", np.inf) / self.box_size)
         worst = int(np.argmax(floor - cap))
         if floor[worst] > cap[worst]:
             raise InputError(
-                f"{counties[worst].name}'s minimum of {kits(floor[worst])} is above its maximum "
-                f"of {kits(cap[worst])}."
+                f"{counties[worst].name}'s minimum of {self._in_kits(floor[worst])} is above its "
+                f"maximum of {self._in_kits(cap[worst])}."
             )
-        if floor.sum() > boxes:
-            shares = " and population_share, each rounded up," if self.population_share else ""
+        if floor.sum() > largest:
             raise InputError(
-                f"The minimums{shares} cannot be met: {added(floor)}, but the supply is "
-                f"{kits(boxes)}."
+                f"The minimums cannot be met: {self._added(floor)}, but the supply is "
+                f"{self._in_kits(largest)}{'' if smallest == largest else ' at most'}."
             )
-        if cap.sum() < boxes:
+        if cap.sum() < smallest:
             raise InputError(
-                f"The maximums leave kits over: {added(cap)}, but the supply is {kits(boxes)}."
+                f"The maximums leave kits over: {self._added(cap)}, but the supply is "
+                f"{self._in_kits(smallest)}{'' if smallest == largest else ' at least'}."
             )
+        return floor, cap
+
+    def guarded(self, boxes: int, floor: Floats, cap: Floats, usual: Floats) -> Limits:
+        """Add the guard rails to floors and caps. The rails give way wherever they must."""
+        cap = np.minimum(cap, boxes)
+        floor = _within_supply(np.zeros_like(floor), np.minimum(floor, cap), boxes)
+        if self.population_share:
+            guaranteed = np.clip(self.population_share * usual * boxes, floor, cap)
+            floor = _within_supply(floor, guaranteed, boxes)
+        if self.share_cap and self.share_cap < np.inf:
+            rail = np.clip(self.share_cap * usual * boxes, floor, cap)
+            # Where a user's own caps leave the rails too little room, all rails rise together.
+            cap = rail if rail.sum() >= boxes else Limits(boxes, 1, rail, cap).scaled(usual)
+        return Limits(boxes, self.box_size, floor, cap)
+
+    def _in_kits(self, boxes: float) -> str:
+        boxed = f" ({boxes:,.0f} × {self.box_size:,} a box)" if self.box_size > 1 else ""
+        return f"{boxes * self.box_size:,.0f} kits{boxed}"
+
+    def _added(self, limit: Floats) -> str:
+        each = f" × {limit[0] * self.box_size:,.0f} =" if np.ptp(limit) == 0 else " sum to"
+        return f"{len(limit):,} counties{each} {self._in_kits(limit.sum())}"
 
 
-@reordered
-def _total(values: Floats) -> float:
-    total = 0.0
-    for county in range(len(values)):
-        total += values[county]
-    return total
+def _within_supply(kept: Floats, wanted: Floats, boxes: int) -> Floats:
+    """The wanted floors, with what they add to those that are kept shrunk to fit the supply."""
+    if wanted.sum() <= boxes:
+        return wanted
+    added = wanted - kept
+    return kept + added * max(boxes - kept.sum(), 0) / added.sum() if added.any() else kept
 
 
-@reordered
-def _pour(left: float, weight: Floats, floor: Floats, cap: Floats, boxes: Floats) -> float:
-    """Set boxes to clip(c · weight, floor, cap) with the sum `left`; return what finds no room.
+def usual_shares(
+    counties: Sequence[County], routine_tests: Floats | None = None, weights: Floats | None = None
+) -> Floats:
+    """Shares that sum to 1: by population, else by routine tests, else even; times any weights.
 
-    Each pass fixes the counties on the side that is violated more (Bitran and Hax 1981).
-    `weight` is used up: a fixed county's is set to zero.
+    >>> usual_shares([County("Bay", 100), County("Lee")], np.array([30.0, 10.0])).tolist()
+    [0.75, 0.25]
     """
-    for county in range(len(boxes)):
-        boxes[county] = floor[county]
-        left -= floor[county] if weight[county] == 0 else 0.0
-    for _ in range(len(boxes) + 1):
-        free = _total(weight)
-        if free == 0:
-            break
-        scale, imbalance, violations = max(left, 0.0) / free, 0.0, 0
-        for county in range(len(boxes)):
-            share = weight[county] * scale
-            held = min(max(share, floor[county]), cap[county])
-            boxes[county] = held if weight[county] > 0 else boxes[county]
-            imbalance += held - share if weight[county] > 0 else 0.0
-            violations += (weight[county] > 0) & (held != share)
-        if violations == 0 or imbalance == 0:
-            return 0.0
-        for county in range(len(boxes)):
-            share = weight[county] * scale
-            beyond = share <= floor[county] if imbalance > 0 else share >= cap[county]
-            fixed = (weight[county] > 0) & beyond
-            left -= boxes[county] if fixed else 0.0
-            weight[county] = 0.0 if fixed else weight[county]
-    return left
+    sizes: Floats = np.array([county.population or 0 for county in counties], dtype=float)
+    if not sizes.all():
+        sizes = np.atleast_2d(sizes * 0 + 1 if routine_tests is None else routine_tests).mean(0)
+    sizes = sizes if weights is None else sizes * weights
+    return sizes / sizes.sum()
 
 
-@reordered
-def _scale_within_limits(request: Floats, total: float, limits: tuple, work: Floats) -> None:
-    supply, _, floor, cap = limits
-    boxes, weight, room, extra, none = work[0], work[1], work[2], work[3], work[4]
-    for county in range(len(boxes)):  # shares too small to scale up safely count as none
-        weight[county] = request[county] / total if request[county] > 1e-200 * total else 0.0
-    left = _pour(float(supply), weight, floor, cap, boxes)
-    if left > 0:
-        for county in range(len(boxes)):
-            weight[county], room[county] = 1.0, cap[county] - boxes[county]
-        _pour(left, weight, none, room, extra)
-        for county in range(len(boxes)):
-            boxes[county] += extra[county]
+class Depot:
+    """Where the supply builds up between shipments. Every replication ships the same amounts.
 
+    Args:
+        shipping: The rules.
+        supply: The kits that reach the depot on each day.
+        counties: The places that kits go to.
+        weights: Their priority weights, if any.
+    """
 
-@inlined
-def _scale(request: Floats, limits: tuple, work: Floats) -> bool:
-    """Scale the request to the supply and the limits; False if it is no valid request."""
-    (supply, _, floor, cap), boxes = limits, work[0]
-    total, negative, outside = _total(request), 0, 0
-    scale = supply / total
-    for county in range(len(boxes)):
-        boxes[county] = request[county] * scale
-        negative += request[county] < 0
-        outside += not ((boxes[county] >= floor[county]) & (boxes[county] <= cap[county]))
-    if negative or not total < np.inf:
-        return False
-    if outside:
-        _scale_within_limits(request, total, limits, work)
-    return True
+    def __init__(
+        self,
+        shipping: Shipping,
+        supply: Counts,
+        counties: Sequence[County],
+        weights: Floats | None = None,
+    ) -> None:
+        self.kits = 0  # waiting here
+        self.lapsed = 0  # kits for which the evaluator had no room on their day
+        self._shipping, self._supply = shipping, supply
+        self._counties, self._weights = counties, weights
+        limited = shipping.minimum or shipping.maximum is not None
+        sizes = self._smallest_and_largest() if limited else (0, 0)
+        self._floor, self._cap = shipping.own_limits(counties, *sizes)
+        self._room = float(self._cap.sum())
+        self._usual = usual_shares(counties, None, weights)
+        self._follows_tests = shipping.has_guard_rails and not all(c.population for c in counties)
+        self._last = shipping.guarded(0, self._floor, self._cap, self._usual)
+        self._empty = self._last
 
+    def dispatch(self, day: int, routine_tests: Floats | None, most_kits: Floats | None) -> Limits:
+        """Take in the day's supply, and set aside what ships today: nothing, between shipments.
 
-@kernel
-def _scale_one(request: Floats, limits: tuple, work: Floats) -> bool:
-    return _scale(request, limits, work)
+        Args:
+            day: Each day of the run, in order.
+            routine_tests: Sets the usual shares where populations are unknown.
+            most_kits: A further cap on each county, for today only. Kits beyond it lapse.
+        """
+        shipping = self._shipping
+        self.kits += self._supply.item(day)
+        if day % shipping.every:
+            return self._empty
+        cap, boxes = self._cap, self.kits // shipping.box_size
+        if boxes > self._room:  # what the maximums leave over waits for a smaller shipment
+            boxes = int(self._room)
+        self.kits -= boxes * shipping.box_size
+        if most_kits is not None:
+            cap = np.minimum(cap, most_kits // shipping.box_size)
+            over = int(max(boxes - cap.sum(), 0))
+            boxes, self.lapsed = boxes - over, self.lapsed + over * shipping.box_size
+        if self._follows_tests:
+            self._usual = usual_shares(self._counties, routine_tests, self._weights)
+        if boxes != self._last.boxes or self._follows_tests or most_kits is not None:
+            self._last = shipping.guarded(boxes, self._floor, cap, self._usual)
+        return self._last
 
-
-@kernel
-def _round_systematically(
-    seed: int, request: Floats, limits: tuple, work: Floats, kits: Counts
-) -> bool:
-    """Lay the fractions end to end, and give a box wherever an evenly spaced comb lands."""
-    supply, box_size, boxes = limits[0], limits[1], work[0]
-    margin = 1e-13 * (supply + len(boxes))  # keeps rounding error from making or losing a box
-    for replication in range(len(kits)):
-        if replication < len(request) and not _scale(request[replication], limits, work):
-            return False
-        reached, given = min(max(uniform(seed, replication), margin), 1 - margin), 0
-        for county in range(len(boxes)):
-            whole = int(boxes[county])
-            reached += boxes[county] - whole
-            kits[replication, county] = (whole + int(reached) - given) * box_size
-            given = int(reached)
-    return True
+    def _smallest_and_largest(self) -> tuple[int, int]:
+        shipped = np.cumsum(self._supply)[:: self._shipping.every] // self._shipping.box_size
+        boxes = np.diff(shipped, prepend=0)
+        return int(boxes[boxes > 0].min(initial=boxes.max())), int(boxes.max())

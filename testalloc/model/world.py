@@ -1,24 +1,35 @@
-"""What kits find: delay, diminishing returns and test errors, and the best use of a day's kits."""
+"""What kits find: the reporting delay, diminishing returns and test errors."""
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from testalloc.base.arrays import Amount, Counts, Floats
+from testalloc.base.arrays import Counts, Floats
 from testalloc.base.errors import require, require_between, require_whole
 from testalloc.kernels import inlined, kernel, row_of, rows
 from testalloc.kernels.elementary import exp, log
-from testalloc.kernels.waterfill import WaterFill, fill
-from testalloc.model.shipping import Limits
+from testalloc.model.shipping import LONGEST_WAIT
 
 USUAL_SATURATION = 0.5  # Chiu and Ndeffo-Mbah (2021) fit 0.50 to 0.63 across US states
-_NO_SATURATION = 1e-9
 
 
 @dataclass(frozen=True)
 class World:
-    """With a `result_delay` of 0, today's results inform tomorrow's kits."""
+    """What a kit finds, and how soon anyone knows.
+
+    Args:
+        result_delay: Days that results are held. At 0, today's results inform tomorrow's kits.
+        saturation: How fast positivity falls as testing widens, from 0 (not at all) to below 1.
+        sensitivity: The share of infected people who test positive.
+        specificity: The share of uninfected people who test negative.
+        public_data_lag: The age in days of the routine counts shown to agents that see them.
+
+    >>> round(World(sensitivity=0.8, specificity=0.99).chance_of_positive(0.1), 3)
+    0.089
+    """
 
     result_delay: int = 2
     saturation: float = USUAL_SATURATION
@@ -27,8 +38,8 @@ class World:
     public_data_lag: int = 7
 
     def __post_init__(self) -> None:
-        require_whole("result_delay", self.result_delay, 0, 365)
-        require_whole("public_data_lag", self.public_data_lag, 1, 365)
+        require_whole("result_delay", self.result_delay, 0, LONGEST_WAIT)
+        require_whole("public_data_lag", self.public_data_lag, 1, LONGEST_WAIT)
         require_saturation(self.saturation)
         require_between("sensitivity", self.sensitivity, 0, 1)
         require_between("specificity", self.specificity, 0, 1)
@@ -37,48 +48,48 @@ class World:
             "sensitivity and specificity must sum to more than 1, or a positive means nothing.",
         )
 
-    def chance_of_positive(self, infected: Amount) -> Amount:
+    @cached_property
+    def has_perfect_tests(self) -> bool:
+        """Whether every kit reads rightly."""
+        return bool(np.all(self.sensitivity == 1) and np.all(self.specificity == 1))
+
+    def chance_of_positive(self, infected: Any) -> Any:
         """The chance that a kit reads positive, given the infected share of those tested."""
-        if self.sensitivity == self.specificity == 1:
+        if self.has_perfect_tests:
             return infected
         return infected * (self.sensitivity + self.specificity - 1) + (1 - self.specificity)
 
-    def infected_among(self, kits: Counts, positives: Counts) -> Counts | Floats:
+    def infected_among(self, kits: Any, positives: Any) -> Any:
         """An unbiased estimate of the infected people among those tested (Rogan and Gladen)."""
-        if self.sensitivity == self.specificity == 1:
+        if self.has_perfect_tests:
             return positives
         real = positives - (1 - self.specificity) * kits
         return real / (self.sensitivity + self.specificity - 1)
 
 
 def require_saturation(saturation: float) -> None:
+    """Refuse a saturation outside its range."""
     require(0 <= saturation < 1, f"saturation must be from 0 to below 1, not {saturation}.")
 
 
-def dilution(kits: Counts, routine_tests: Floats | None, saturation: float) -> Floats | float:
-    """The kits' mean positive rate as a share of the county's: T((1 + k/T)^(1−n) − 1) / k.
+def dilution(
+    kits: Counts, routine_tests: Floats | None, saturation: float | Floats
+) -> Floats | float:
+    """The kits' mean positivity as a share of the county's: T((1 + k/T)^(1−n) − 1) / k.
+
+    Args:
+        kits: k, the kits used in a day, shaped (replications, counties).
+        routine_tests: T, the tests that each county does anyway in a day.
+        saturation: n, for all replications or shaped (replications, 1).
 
     >>> dilution(np.array([[0, 300]]), np.array([100.0, 100.0]), 0.5).round(3).tolist()
     [[0.5, 0.333]]
     """
-    if routine_tests is None or saturation == 0:
+    if routine_tests is None or not (isinstance(saturation, np.ndarray) or saturation):
         return 1.0
     share = np.empty(kits.shape)
-    _dilution(kits, rows(routine_tests), float(saturation), share)
+    _dilution(kits, rows(routine_tests), rows(saturation), share)
     return share
-
-
-def best_allocation(
-    rates: Floats, routine_tests: Floats | None, saturation: float, limits: Limits
-) -> Floats:
-    """The whole-box allocation that finds the most, with exact ties shared in fractions."""
-    rates = rows(rates)
-    tests = rows(np.ones(rates.shape[1]) if routine_tests is None else routine_tests)
-    # Counting in boxes makes each step one unit. Rows are alike, so they share one search.
-    in_boxes = (limits.boxes, 1, *limits.packed[2:])
-    search = WaterFill(_fill_square_root if saturation == 0.5 else _fill_any_power)
-    boxes = search(rates, tests / limits.box_size, float(saturation), in_boxes)
-    return boxes * limits.box_size
 
 
 @inlined
@@ -89,45 +100,22 @@ def _half_dilution(load: float) -> float:
 
 @inlined
 def diluted(load: float, saturation: float) -> float:
-    """Dilution at a load of k/T. A short series replaces the formula where that loses digits."""
+    """`dilution` for one county, whose `load` is its kits over its routine tests.
+
+    At tiny loads the formula subtracts two nearly equal numbers, so its series is used there.
+    """
     series = (1 - saturation) * (1 - saturation * load * (1 / 2 - (1 + saturation) * load / 6))
     return series if load < 1e-4 else (exp((1 - saturation) * log(1 + load)) - 1) / load
 
 
 @kernel
-def _dilution(kits: Counts, routine_tests: Floats, saturation: float, share: Floats) -> None:
+def _dilution(kits: Counts, routine_tests: Floats, saturations: Floats, share: Floats) -> None:
     for replication in range(len(kits)):
         sent, tests = kits[replication], row_of(routine_tests, replication)
+        saturation = row_of(saturations, replication)[0]
         if saturation == 0.5:
             for county in range(len(sent)):
                 share[replication, county] = _half_dilution(sent[county] / tests[county])
         else:
             for county in range(len(sent)):
                 share[replication, county] = diluted(sent[county] / tests[county], saturation)
-
-
-@inlined
-def _last_box_square_root(level: float, rate: float, tests: float, _: float) -> float:
-    """The box from k to k + 1 finds p√T(√(T+k+1) − √(T+k)); this solves that for k."""
-    ratio = rate * math.sqrt(tests) / level
-    return ((ratio - 1 / ratio) / 2) ** 2 - tests if ratio > 1 else -1.0
-
-
-@inlined
-def _last_box_any_power(level: float, rate: float, tests: float, saturation: float) -> float:
-    """The marginal yield crosses the level inside one box; that box's own yield decides it."""
-    power = log(rate * (1 - saturation) / level) / max(saturation, _NO_SATURATION)
-    box = np.floor(max(tests * (exp(min(power, 40.0)) - 1), 0.0))
-    start = exp(-saturation * log(1 + box / tests))
-    found = rate * start * diluted(1 / (tests + box), saturation)
-    return box if found >= level else box - 1
-
-
-@kernel
-def _fill_square_root(problem: tuple) -> None:
-    fill(_last_box_square_root, problem)
-
-
-@kernel
-def _fill_any_power(problem: tuple) -> None:
-    fill(_last_box_any_power, problem)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from testalloc.base.arrays import Floats
-from testalloc.base.errors import listing, naming, require
+from testalloc.base.errors import listing, naming, require, require_whole
 from testalloc.places.county import County, labels
 from testalloc.places.names import match_counties
 
@@ -35,6 +35,12 @@ def by_county(
         missing = np.compress(np.isnan(values), labels(counties))
         require(not len(missing), f"there is no value for {listing(missing)}.")
     return values
+
+
+def require_kits(setting: str, kits: int | Mapping[str, int] | None) -> None:
+    """Refuse a limit, for all counties or by name, that is not a whole number of kits."""
+    for value in kits.values() if isinstance(kits, Mapping) else [kits or 0]:
+        require_whole(setting, value, 0, np.inf)
 
 
 def named(values: Any) -> Any:

@@ -15,10 +15,12 @@ from testalloc.base.arrays import Counts, Floats
 from testalloc.base.errors import NoRows, naming, require, require_instance, require_whole
 from testalloc.datasets.rates import measured_rates, trailing_sum
 from testalloc.datasets.side_tables import read_by_county
+from testalloc.engine.loop import ask
 from testalloc.model.consumers import Result
-from testalloc.model.environment import Published, Sees, Today
+from testalloc.model.limits import Limits
 from testalloc.model.parts import Briefing
-from testalloc.model.shipping import MOST_KITS, Limits, Shipping
+from testalloc.model.shipping import MOST_KITS, Shipping
+from testalloc.model.today import PublicData, Sees, Today
 from testalloc.model.world import dilution
 from testalloc.places.by_county import in_county_order
 from testalloc.places.county import labels
@@ -77,7 +79,8 @@ def recommend(
     agent = agent or ForecastAgent()
     require_instance("agent", agent, Agent)
     history = read_history(results, routine, [sites] if isinstance(sites, str) else sites, reading)
-    limits = next((shipping or Shipping()).schedule([kits], history.sites))
+    shipping = shipping or Shipping()
+    limits = shipping.limits(kits // shipping.box_size, history.sites)
     waiting = _pending(pending, history, reading)
     replay = _Replay(history, agent, limits)
     today = replace(replay.morning(len(history.dates), days), pending=waiting)
@@ -140,11 +143,13 @@ class _Replay:
         today = Today(day, self._limits, none, None if volume is None else days * volume[day])
         if day and self._agents[0].sees == Sees.PUBLIC_DATA:
             before = None if volume is None else volume[day - 1]
-            today.public = Published(day - 1, self._published[day - 1], before)
+            today.public = PublicData(
+                (Result(day - 1, *(w[day - 1, None] for w in self._weekly)),), before
+            )
         return today
 
     def ask(self, today: Today) -> Any:
-        requests = [player.distribute_test_kits(today) for player in self._agents]
+        requests = [ask(player, today) for player in self._agents]
         return requests[0]
 
     def outlook(self, last_day: int) -> Outlook:

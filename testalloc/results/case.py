@@ -1,7 +1,7 @@
 """One combination of settings, and what each agent did under it."""
 
 import datetime
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
@@ -12,7 +12,10 @@ from testalloc.base.arrays import Counts, Floats
 from testalloc.base.errors import require_choice
 from testalloc.datasets.provenance import Provenance
 from testalloc.engine.tally import Tally
+from testalloc.model.today import Sees
+from testalloc.model.uncertainty import Draws
 from testalloc.places.county import County, labels
+from testalloc.results.about import AgentInfo, ScoreInfo
 
 OWN_RESULTS, TRUE_RATES = "own results", "true rates"
 
@@ -30,16 +33,6 @@ def cell(value: Any) -> Any:
     return np.asarray(value).item() if isinstance(value, Real) else str(value)
 
 
-@dataclass(frozen=True)
-class ScoreInfo:
-    unit: str
-    higher_is_better: bool
-
-    @property
-    def sign(self) -> int:
-        return 1 if self.higher_is_better else -1
-
-
 @dataclass(frozen=True, eq=False)
 class Case:
     """Arrays are shaped (days, counties) unless said otherwise."""
@@ -55,6 +48,13 @@ class Case:
     sees: dict[str, str]  # by agent: "own results", "public data" or "true rates"
     scores: dict[str, ScoreInfo]
     tallies: dict[str, Tally]  # by agent
+    about: dict[str, AgentInfo] = field(default_factory=dict)  # by agent
+    draws: Draws | None = None  # the uncertain settings that each replication was played under
+
+    @property
+    def uncertainty(self) -> dict[str, tuple[float, float]]:
+        """The range of each uncertain setting."""
+        return self.draws.ranges if self.draws else {}
 
     @property
     def agents(self) -> list[str]:
@@ -63,7 +63,9 @@ class Case:
     @property
     def contenders(self) -> list[str]:
         """The agents that a planner could use: all but the clairvoyant, unless it is alone."""
-        return [agent for agent, sees in self.sees.items() if sees != TRUE_RATES] or self.agents
+        return [
+            agent for agent, sees in self.sees.items() if sees != Sees.TRUE_RATES
+        ] or self.agents
 
     @property
     def dates(self) -> pd.DatetimeIndex:

@@ -13,14 +13,17 @@ from typing import Any
 import numpy as np
 
 from testalloc.base.errors import InputError, require
-from testalloc.base.files import basis_column, finish_replacing, replacing_outputs, write_csv
+from testalloc.base.files import basis_column, reading_outputs, replacing_outputs, write_csv
 from testalloc.datasets.provenance import Provenance
 from testalloc.engine.tally import Tally
+from testalloc.model.uncertainty import Draws
 from testalloc.places.county import County
-from testalloc.results.case import Case, ScoreInfo
+from testalloc.results.about import AgentInfo, ScoreInfo
+from testalloc.results.case import Case
+from testalloc.results.migrations import migrated
 from testalloc.results.run import Results
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILES = ("run.json", "arrays.npz", "summary.csv", "ranks.csv", "daily.csv", "counties.csv")
 
 _OWN = ("title", "baseline", "margin", "scenario", "command", "published")
@@ -29,8 +32,14 @@ _OWN = ("title", "baseline", "margin", "scenario", "command", "published")
 def save_results(
     results: Results, folder: str | Path, more: Callable[[Results, Path], object] | None = None
 ) -> None:
-    """Replace the run in a folder as a whole. `more` may write further files that belong to it."""
-    with replacing_outputs(Path(folder)) as scratch:
+    """Write a run to a folder, replacing as a whole any run that was there.
+
+    Args:
+        results: The run.
+        folder: Made if need be. Files in it that testalloc did not write are never touched.
+        more: Called with the results and a scratch folder, to write further files of the run.
+    """
+    with replacing_outputs(folder, FILES) as scratch:
         record = json.dumps(_record(results), indent=1, default=_plain, ensure_ascii=False)
         (scratch / "run.json").write_text(record + "\n", encoding="utf-8")
         np.savez(scratch / "arrays.npz", allow_pickle=False, **_arrays(results))
@@ -44,9 +53,16 @@ def save_results(
 
 
 def load_results(folder: str | Path) -> Results:
-    """Open a run saved by this release or any earlier one."""
-    folder = Path(folder)
-    finish_replacing(folder)
+    """Open a run saved by this release or any earlier one.
+
+    Args:
+        folder: Where `testalloc run` or `save_results` wrote it.
+    """
+    with reading_outputs(folder) as folder:
+        return _read(folder)
+
+
+def _read(folder: Path) -> Results:
     require((folder / "run.json").is_file(), f"{folder} holds no saved run: run.json is missing.")
     try:
         record = json.loads((folder / "run.json").read_text(encoding="utf-8"))
@@ -55,6 +71,7 @@ def load_results(folder: str | Path) -> Results:
             f"{folder} was saved in format {record['format_version']} by a later testalloc; this "
             f"one reads up to format {FORMAT_VERSION}. Upgrade testalloc.",
         )
+        record = migrated(record)
         with np.load(folder / "arrays.npz") as arrays:
             cases = [_case(case, arrays, f"{n}.") for n, case in enumerate(record["cases"])]
         return Results(cases, **{key: record[key] for key in _OWN})
@@ -77,7 +94,9 @@ def _record(results: Results) -> dict[str, Any]:
                 "start": case.start,
                 "assumptions": case.assumptions,
                 "provenance": asdict(case.provenance),
+                "uncertainty": case.uncertainty,
                 "agents": case.sees,
+                "about": {label: asdict(info) for label, info in case.about.items()},
                 "scores": {label: asdict(info) for label, info in case.scores.items()},
                 "counties": [vars(county) for county in case.counties],
             }
@@ -90,6 +109,9 @@ def _arrays(results: Results) -> dict[str, Any]:
     arrays: dict[str, Any] = {}
     for number, case in enumerate(results.cases):
         own = {"supply": case.supply, "rates": case.rates, "reported": case.reported}
+        if case.draws:
+            own |= {f"drawn.{key}": values for key, values in case.draws.values.items()}
+            own["draw"] = case.draws.of_replication
         arrays |= {f"{number}.{key}": array for key, array in own.items() if array is not None}
         for agent, tally in enumerate(case.tallies.values()):
             arrays |= tally.arrays(f"{number}.{agent}.")
@@ -97,7 +119,10 @@ def _arrays(results: Results) -> dict[str, Any]:
 
 
 def _case(record: dict[str, Any], arrays: Mapping[str, np.ndarray], prefix: str) -> Case:
-    known = record["provenance"]
+    known, draws = record["provenance"], None
+    if ranges := {key: (low, high) for key, (low, high) in record["uncertainty"].items()}:
+        values = {key: arrays[f"{prefix}drawn.{key}"] for key in ranges}
+        draws = Draws(ranges, values, arrays[f"{prefix}draw"])
     return Case(
         settings=record["settings"],
         counties=tuple(County(**county) for county in record["counties"]),
@@ -108,6 +133,8 @@ def _case(record: dict[str, Any], arrays: Mapping[str, np.ndarray], prefix: str)
         assumptions=record["assumptions"],
         provenance=Provenance(**known | {key: tuple(known[key]) for key in ("modelled", "notes")}),
         sees=record["agents"],
+        about={label: AgentInfo(**info) for label, info in record["about"].items()},
+        draws=draws,
         scores={label: ScoreInfo(**info) for label, info in record["scores"].items()},
         tallies={
             agent: Tally.from_arrays(arrays, f"{prefix}{number}.")

@@ -1,6 +1,7 @@
 """From a scenario's settings to the objects of a simulation."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ class Builder:
             else read_supply(self._path(kits), settings.data.date_order, settings.data.decimal),
             replications=settings.replications,
             seed=settings.seed,
-            world=World(**vars(evaluator.default_world) | world),
+            world=World(**asdict(evaluator.default_world) | world),
             shipping=shipping,
             consumers=[
                 self._build(CONSUMERS, part.name, part.model_extra) for part in settings.consumers

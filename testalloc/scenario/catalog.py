@@ -12,21 +12,35 @@ from pydantic import TypeAdapter, ValidationError
 
 import testalloc
 from testalloc.base.errors import InputError, listing, require, require_choice
+from testalloc.results.about import built_in
 
 _PLAIN = (int, float, bool, str, int | None, float | None, str | None)
 
 
 @dataclass(frozen=True)
 class Catalog:
+    """One kind of class that a scenario can name.
+
+    Args:
+        kind: The word for it in messages.
+        base: The public name of its base class.
+        ending: How the built-in classes' own names end, if not with `base`.
+    """
+
     kind: str
-    base: str  # this and the classes are public names of the package
-    classes: Mapping[str, str]
+    base: str
+    ending: str = ""
+
+    @property
+    def classes(self) -> Mapping[str, type]:
+        """The built-in classes by name."""
+        return built_in(self.ending or self.base)
 
     def find(self, name: str, folder: Path = Path()) -> type:
         """A built-in class by its name, or the user's own as "module:Class"."""
         if name in self.classes or not {":", "."} & set(name):
             require_choice(self.kind, name, self.classes)
-            return getattr(testalloc, self.classes[name])
+            return self.classes[name]
         found = _imported(name, folder)
         is_one = isinstance(found, type) and issubclass(found, getattr(testalloc, self.base))
         require(is_one, f"{name} is not a subclass of testalloc.{self.base}.")
@@ -35,6 +49,7 @@ class Catalog:
         return found
 
     def build(self, name: str, settings: Mapping[str, Any], folder: Path = Path()) -> Any:
+        """An object of the named class, with its settings checked against the constructor."""
         found = self.find(name, folder)
         known = parameters(found)
         open_ended = any(p.kind is p.VAR_KEYWORD for p in known.values())
@@ -45,15 +60,19 @@ class Catalog:
                 require(known, f"{name} takes no parameters, so not {key!r}.")
                 require_choice(f"{name} parameter", key, known)
         try:
-            inspect.signature(found).bind(**settings)
+            inspect.signature(found.__init__).bind(None, **settings)  # type: ignore[misc]
         except TypeError as error:
             raise InputError(f"{name}: {error}.") from None
         return found(**settings)
 
 
 def parameters(kind: type) -> dict[str, inspect.Parameter]:
-    found = inspect.signature(kind).parameters
-    return {name: parameter for name, parameter in found.items() if name != "label"}
+    """What a class's constructor takes, but for `label`."""
+    constructor = kind.__init__  # type: ignore[misc]
+    if constructor is object.__init__:
+        return {}
+    _, *taken = inspect.signature(constructor).parameters.values()
+    return {parameter.name: parameter for parameter in taken if parameter.name != "label"}
 
 
 def _check_type(name: str, parameter: inspect.Parameter, value: object) -> None:
@@ -77,45 +96,7 @@ def _imported(path: str, folder: Path) -> Any:
         raise InputError(f"Cannot load {path}: {error}") from None
 
 
-AGENTS = Catalog(
-    "agent",
-    "Agent",
-    {
-        "naive": "NaiveAgent",
-        "population": "PopulationAgent",
-        "test-volume": "TestVolumeAgent",
-        "density": "DensityAgent",
-        "round-robin": "RoundRobinAgent",
-        "epsilon-greedy": "EpsilonGreedyAgent",
-        "decaying-epsilon": "DecayingEpsilonAgent",
-        "softmax": "SoftmaxAgent",
-        "annealing": "AnnealingAgent",
-        "ucb1": "UCBAgent",
-        "ucb-tuned": "UCBTunedAgent",
-        "kl-ucb": "KLUCBAgent",
-        "thompson": "ThompsonAgent",
-        "eva": "EvaAgent",
-        "proportional-ucb": "ProportionalUCBAgent",
-        "public-data": "PublicDataAgent",
-        "clairvoyant": "ClairvoyantAgent",
-        "neural": "NeuralAgent",
-        "forecast": "ForecastAgent",
-    },
-)
-SCORES = Catalog(
-    "score",
-    "ScoringStrategy",
-    {
-        "positives": "PositivesScore",
-        "linear": "LinearScore",
-        "running-total": "RunningTotalScore",
-        "regret": "RegretScore",
-        "estimation-error": "EstimationErrorScore",
-        "detection-delay": "DetectionDelayScore",
-        "equity": "EquityScore",
-        "infections-averted": "InfectionsAvertedScore",
-        "blend": "BlendedScore",
-    },
-)
-EVALUATORS = Catalog("evaluator", "TestKitEvaluator", {"random": "RandomTestKitEvaluator"})
-CONSUMERS = Catalog("consumer", "ResultConsumer", {"print": "PrintResultConsumer"})
+AGENTS = Catalog("agent", "Agent")
+SCORES = Catalog("score", "ScoringStrategy", "Score")
+EVALUATORS = Catalog("evaluator", "TestKitEvaluator")
+CONSUMERS = Catalog("consumer", "ResultConsumer")

@@ -1,6 +1,7 @@
 """The contract for scores."""
 
-from typing import Any
+from inspect import signature
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,16 +12,43 @@ from testalloc.model.parts import Named
 
 
 class ScoringStrategy(Named):
-    """Write `score_day`, `score_run` or both; the score is the sum of all that they return.
+    """Says how well an agent did. Write `score_day`, `score_run` or both; the score is their sum.
 
     Return an array shaped (replications, counties) for a score that adds up by county, or
     (replications,) for one that does not.
+
+    Args:
+        label: Names its rows in the results. The default is its `name`.
+        weights: By county name. Multiplies each county's part, by making a `WeightedScore`.
+
+    Attributes:
+        higher_is_better, unit: How to read it.
+        goal: Completes "For …, this policy did best".
+        needs_feedback: Whether it needs a world in which testing changes the epidemic.
+
+    >>> class Unwatched(ScoringStrategy):
+    ...     higher_is_better = False
+    ...     def score_day(self, outcome):
+    ...         return (outcome.rates > 0.1) & (outcome.result.kits == 0)
+    >>> Unwatched(weights={"Bay": 2, "Lee": 1}).name
+    'weighted-Unwatched'
     """
 
     higher_is_better = True
     unit = "points"
+    goal: ClassVar[str] = ""
+    needs_feedback: ClassVar[bool] = False
 
     _days: Any = 0.0
+
+    def __new__(cls, *arguments: Any, **settings: Any) -> Any:
+        """Give every score `weights`, as a scenario does, unless its class has its own."""
+        if "weights" not in settings or "weights" in signature(cls.__init__).parameters:
+            return super().__new__(cls)
+        from testalloc.scoring.combined import WeightedScore
+
+        weights, label = settings.pop("weights"), settings.pop("label", None)
+        return WeightedScore(cls(*arguments, **settings), weights, label=label)
 
     def score_day(self, outcome: Outcome) -> Any:
         """What a day adds. Kits are scored on the day they are used."""
@@ -31,16 +59,18 @@ class ScoringStrategy(Named):
         return 0.0
 
     def details(self, run: Environment) -> dict[str, Floats]:
-        """Further figures for each replication, whose means go beside the score."""
+        """Further figures by name, shaped like a score. Their means go beside the score."""
         return {}
 
     def add(self, outcome: Outcome) -> None:
+        """Count a day. The loop calls this."""
         today = self.score_day(outcome)
         if today is None:
             raise InputError(f"{type(self).__name__}.score_day returned nothing.")
         self._days = self._days + today
 
     def total(self, run: Environment) -> Floats:
+        """The whole score, checked: by county if every part of it adds up by county."""
         kind, base = type(self), ScoringStrategy
         require(
             (kind.score_day, kind.score_run) != (base.score_day, base.score_run),
@@ -61,4 +91,5 @@ class ScoringStrategy(Named):
 
 
 def by_replication(score: Floats) -> Floats:
+    """Each replication's total, whether or not the score is given by county."""
     return score.sum(axis=1) if score.ndim == 2 else score

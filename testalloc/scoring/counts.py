@@ -3,30 +3,71 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from testalloc.base.arrays import Counts, Floats
 from testalloc.base.errors import require_between
 from testalloc.model.environment import Environment, Outcome
-from testalloc.model.world import best_allocation, dilution
 from testalloc.scoring.base import ScoringStrategy
 
 
 class PositivesScore(ScoringStrategy):
-    """Positives found."""
+    """Kits that read positive, false positives included."""
 
     name = "positives"
+    title = "Positives found"
+    goal = "finding positives"
+    description = "The number of kits that came back positive."
     unit = "positives"
 
     def score_run(self, run: Environment) -> Counts:
         return run.positives
 
 
+class TruePositivesScore(ScoringStrategy):
+    """The positives that are expected to be real, with `false_positives` beside them."""
+
+    name = "true-positives"
+    title = "True positives found"
+    goal = "finding infected people"
+    description = "Kits that came back positive for someone who really was infected."
+    unit = "true positives"
+
+    def score_day(self, outcome: Outcome) -> Floats | Counts:
+        return outcome.true_positives
+
+    def details(self, run: Environment) -> dict[str, Floats]:
+        return {"false_positives": run.positives - self.total(run)}
+
+
+class WastedKitsScore(ScoringStrategy):
+    """Kits that nobody took up, or that expired. `left_in_stock` counts those unused at the end."""
+
+    name = "wasted-kits"
+    title = "Kits wasted"
+    goal = "wasting the fewest kits"
+    description = "Kits that were delivered but never used, or that expired on the shelf."
+    higher_is_better = False
+    unit = "kits"
+
+    def score_run(self, run: Environment) -> Counts:
+        return run.wasted
+
+    def details(self, run: Environment) -> dict[str, Floats]:
+        return {"left_in_stock": 1.0 * (run.stockroom.in_stock if run.stockroom else run.wasted)}
+
+
 @dataclass(eq=False)
 class LinearScore(ScoringStrategy):
-    """`positive` (V_p) points for each positive and `negative` (V_n) for each negative."""
+    """Points for each positive result, and for each negative one.
+
+    Args:
+        positive: V_p, the points for a positive.
+        negative: V_n, the points for a negative.
+    """
 
     name = "linear"
+    title = "Points for results"
+    goal = "points earned by test results"
+    description = "A set number of points for each positive result, and another for each negative."
 
     positive: float = 10
     negative: float = 1
@@ -40,14 +81,26 @@ class LinearScore(ScoringStrategy):
 
 
 def linear(positives: Counts | Floats, kits: Counts | Floats, v_p: float, v_n: float) -> Floats:
+    """The linear score of these counts.
+
+    >>> linear(3, 10, 10, 1)
+    37.0
+    """
     return float(v_p) * positives + float(v_n) * (kits - positives)
 
 
 @dataclass(eq=False)
 class RunningTotalScore(ScoringStrategy):
-    """V_p × the sum over days of positives so far: what the 2020 study's program computed."""
+    """V_p × the sum over days of positives so far: what the 2020 study's program computed.
+
+    Args:
+        positive: V_p, the points that a positive earns on each day from then on.
+    """
 
     name = "running-total"
+    title = "Points for early positives"
+    goal = "finding positives early"
+    description = "Each positive earns points on every day from then on, so early finds count more."
 
     positive: float = 10
 
@@ -57,19 +110,3 @@ class RunningTotalScore(ScoringStrategy):
     def score_day(self, outcome: Outcome) -> Floats:
         days_counted = self.briefing.days - outcome.result.day
         return float(self.positive * days_counted) * outcome.result.positives
-
-
-class RegretScore(ScoringStrategy):
-    """True positives expected of each day's best whole-box allocation, less the agent's."""
-
-    name = "regret"
-    higher_is_better = False
-    unit = "true positives missed"
-
-    def score_day(self, outcome: Outcome) -> Floats:
-        tests, saturation = outcome.routine_tests, outcome.world.saturation
-        best = best_allocation(outcome.rates, tests, saturation, outcome.limits)
-        # Ties are shared in fractions of a box, which yield as much as the whole boxes do.
-        whole = outcome.limits.ship(best, len(best), self.rng)
-        reach = whole * dilution(whole, tests, saturation) - outcome.result.kits * outcome.dilution
-        return outcome.world.sensitivity * np.vecdot(reach, outcome.rates)

@@ -12,8 +12,12 @@ class EquityScore(ScoringStrategy):
     """The population-weighted Gini coefficient of total kits per head; 0 is perfectly even."""
 
     name = "equity"
+    title = "Unfairness"
+    goal = "sharing kits fairly"
+    description = "How unequal kits per head are: 0 is the same for all, near 1 is all to a few."
+    needs_populations = True
     higher_is_better = False
-    unit = "Gini of kits per head"
+    unit = "inequality from 0 to 1"
 
     def start(self) -> None:
         self._people = populations(self.briefing.counties, "The equity score")

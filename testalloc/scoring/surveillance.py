@@ -3,17 +3,20 @@
 import math
 from collections import deque
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from testalloc.base.arrays import Counts, Floats
 from testalloc.base.errors import require_between, require_whole
-from testalloc.kernels import kernel, row_of, rows
+from testalloc.base.shrinkage import shrunk
+from testalloc.kernels import inlined, kernel, row_of, rows
 from testalloc.model.environment import Environment, Outcome
 from testalloc.places.county import populations
 from testalloc.scoring.base import ScoringStrategy
 
-_PRIOR_TESTS = 20.0
+_PRIOR_TESTS = 20.0  # at the pooled rate: about one positive, so that one kit is no estimate
+_shrunk = inlined(shrunk)
 _NINETY_PERCENT = 1.2815515655446004  # the normal quantile
 
 
@@ -30,8 +33,8 @@ class _WindowScore(ScoringStrategy):
         self._sums = np.zeros((2, *self.briefing.shape))
         self._days_seen: deque[tuple[np.ndarray, np.ndarray]] = deque()
 
-    def _record(self, first: np.ndarray, second: np.ndarray) -> None:
-        seen, delay = self._days_seen, self.briefing.result_delay
+    def _record(self, first: np.ndarray, second: np.ndarray, delay: int) -> None:
+        seen = self._days_seen
         seen.append((first, second))
         if len(seen) > delay:
             self._sums[0] += seen[-1 - delay][0]
@@ -46,11 +49,21 @@ class EstimationErrorScore(_WindowScore):
     """Population-weighted mean absolute error of rates estimated from the agent's own results.
 
     Results are corrected for saturation and test errors, and shrunk toward the pooled rate.
+
+    Args:
+        window: The days of returned results that an estimate rests on.
     """
 
     name = "estimation-error"
+    title = "Error in estimated positivity"
+    goal = "knowing each county's positivity"
+    description = (
+        "How far the positivity estimated from the kits is from the truth, weighted by population. "
+        "An error of 0.01 is one percentage point."
+    )
+    needs_populations = True
     higher_is_better = False
-    unit = "error in the positive rate"
+    unit = "error in positivity"
 
     def start(self) -> None:
         super().start()
@@ -60,7 +73,8 @@ class EstimationErrorScore(_WindowScore):
 
     def score_day(self, outcome: Outcome) -> float:
         kits, world = outcome.result.kits, outcome.world
-        self._record(world.infected_among(kits, outcome.result.positives), kits * outcome.dilution)
+        infected = world.infected_among(kits, outcome.result.positives)
+        self._record(infected, kits * outcome.dilution, world.result_delay)
         _add_errors(self._sums, rows(outcome.rates), self._errors)
         return 0.0
 
@@ -77,7 +91,7 @@ def _add_errors(sums: Floats, rates: Floats, errors: Floats) -> None:
             all_found, all_tests = all_found + found[county], all_tests + tests[county]
         pooled = all_found / all_tests if all_tests > 1e-6 else 0.0
         for county in range(len(rate)):
-            estimate = (found[county] + _PRIOR_TESTS * pooled) / (tests[county] + _PRIOR_TESTS)
+            estimate = _shrunk(found[county], tests[county], pooled, _PRIOR_TESTS)
             errors[replication, county] += abs(min(max(estimate, 0.0), 1.0) - rate[county])
 
 
@@ -87,9 +101,15 @@ class DetectionDelayScore(_WindowScore):
 
     They show it when they put the rate above the threshold with 90% probability. A miss costs the
     episode's length. A county that is above on the first day starts an episode then.
+
+    Args:
+        threshold: The alert level, as a share of tests that are positive.
+        window: The days of returned results that an alarm rests on.
     """
 
     name = "detection-delay"
+    title = "Days to spot an outbreak"
+    goal = "spotting outbreaks early"
     higher_is_better = False
     unit = "days"
 
@@ -99,16 +119,23 @@ class DetectionDelayScore(_WindowScore):
         super().__post_init__()
         require_between("threshold", self.threshold, 0, 1)
 
+    @classmethod
+    def in_words(cls, parameters: dict[str, Any]) -> tuple[str, str]:
+        level = f"{parameters.get('threshold', cls.threshold) * 100:g}%"
+        return cls.title, (
+            f"Days from a county's positivity rising past the alert level of {level} until the "
+            "kits' results show it."
+        )
+
     def start(self) -> None:
         super().start()
         self._flags = np.zeros((3, *self.briefing.shape), np.int64)
         self._counts = np.zeros((3, self.briefing.replications), np.int64)
 
     def score_day(self, outcome: Outcome) -> float:
-        at_threshold = outcome.world.chance_of_positive(
-            np.multiply(self.threshold, outcome.dilution)
-        )
-        self._record(outcome.result.positives, outcome.result.kits * at_threshold)
+        world, result = outcome.world, outcome.result
+        at_threshold = world.chance_of_positive(np.multiply(self.threshold, outcome.dilution))
+        self._record(result.positives, result.kits * at_threshold, world.result_delay)
         _watch(self._sums, rows(outcome.rates), float(self.threshold), self._flags, self._counts)
         return 0.0
 

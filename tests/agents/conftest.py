@@ -19,7 +19,8 @@ def ask():
             np.broadcast_to(counts, briefing.shape) for counts in (tests, positives, pending)
         )
         agent.consume_result(ta.Result(0, tests, positives))
-        limits = next((shipping or ta.Shipping()).schedule([kits], counties))
+        rules = shipping or ta.Shipping()
+        limits = rules.limits(kits // rules.box_size, counties)
         return np.asarray(agent.distribute_test_kits(ta.Today(2, limits, pending)), dtype=float)
 
     return request

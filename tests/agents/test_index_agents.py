@@ -61,7 +61,7 @@ def test_the_ucbs_give_the_boxes_that_turn_taking_gives(ask, agent, rule, histor
 
     _, slow = kit_by_kit(index, len(tests), boxes, box)
     request = ask(agent, tests, positives, boxes * box, pending, shipping=ta.Shipping(box))
-    limits = next(ta.Shipping(box).schedule([boxes * box], [ta.County(str(n)) for n in tests]))
+    limits = ta.Shipping(box).limits(boxes, [ta.County(str(n)) for n in tests])
     kits = limits.ship(request, 1, np.random.default_rng(0))[0]
     # Ties may fall either way, so compare the indices at which boxes were given.
     fast = [index(county, more) for county, n in enumerate(kits) for more in range(0, n, box)]

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import testalloc as ta
+from testalloc.engine.loop import ask
 from testalloc.scenario.catalog import AGENTS
 
 RAMP = np.linspace(0.01, 0.4, 24).reshape(12, 2)
@@ -29,7 +30,7 @@ def diary_of(agent, data, **settings):
     setup = ta.Simulation(data, kits_per_day=8, replications=2, **settings).setup()
     run, agent = setup.begin(agent, setup.briefing)
     while not run.finished:
-        run.step(agent.distribute_test_kits(run.today))
+        run.step(ask(agent, run.today))
     return agent
 
 
@@ -42,14 +43,6 @@ def test_results_arrive_after_the_delay_and_are_pending_until_then(table_of, del
         assert today.public is None
         assert today.best_allocation is None
     assert agent.days_heard == list(range(12))
-
-
-def test_public_data_lags_and_reaches_back_before_the_start(table_of):
-    world = ta.World(public_data_lag=4)
-    agent = diary_of(PublicDiary(), table_of(RAMP), world=world, start="2021-01-03")
-    published = [today.public for today, _ in agent.mornings]
-    assert published[:2] == [None, None]
-    assert np.array_equal([public.rates for public in published[2:]], RAMP[:8])
 
 
 @settings(max_examples=40)

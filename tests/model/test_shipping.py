@@ -5,12 +5,13 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 
 from testalloc import County, InputError, Shipping
+from testalloc.model.shipping import Depot
 
 THREE = [County("A", 100), County("B", 300), County("C", 600)]
 
 
 def limits_of(shipping, kits, counties=THREE):
-    return next(shipping.schedule([kits], counties))
+    return shipping.limits(kits // shipping.box_size, counties)
 
 
 @st.composite
@@ -66,7 +67,8 @@ def test_a_hundred_kits_among_three():
 
 
 def test_kits_that_fill_no_box_carry_over():
-    assert [day.kits for day in Shipping(box_size=40).schedule([100] * 4, THREE)] == [80, 120] * 2
+    depot = Depot(Shipping(box_size=40), np.full(4, 100), THREE)
+    assert [depot.dispatch(day, None, None).kits for day in range(4)] == [80, 120] * 2
 
 
 def test_floors_round_up_and_caps_down_to_boxes():

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy.integrate import quad
 
 import testalloc as ta
-from testalloc.model.world import best_allocation, dilution
+from testalloc.model.allocation import best_allocation
+from testalloc.model.world import dilution
 
 
 def found(kits, rates, tests, saturation):
@@ -32,7 +33,7 @@ def test_the_clairvoyant_agrees_with_brute_force(places, extra, box, saturation,
     boxes = floor * len(places) + extra
     cap = -(-boxes // len(places)) + slack
     counties = [ta.County(str(n)) for n in range(len(places))]
-    limits = next(ta.Shipping(box, floor * box, cap * box).schedule([boxes * box], counties))
+    limits = ta.Shipping(box, floor * box, cap * box).limits(boxes, counties)
     every = np.array(list(itertools.product(range(floor, cap + 1), repeat=len(places))))
     best = found(box * every[every.sum(axis=1) == boxes], rates, tests, saturation).max()
     request = best_allocation(rates, tests, saturation, limits)

@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 import testalloc as ta
-from testalloc.base import files
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 
@@ -56,7 +55,7 @@ def test_format_1_still_opens(cli, tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("run.json", json.dumps({"format_version": 2}), "later testalloc"),
+        ("run.json", json.dumps({"format_version": 99}), "later testalloc"),
         ("run.json", "{", "damaged"),
         ("arrays.npz", "", "damaged"),
     ],
@@ -77,17 +76,6 @@ def test_a_failed_save_leaves_the_earlier_run(results, tmp_path):
     with pytest.raises(OSError, match="No space"):
         ta.save_results(results.select(result_delay=0), tmp_path, full_disk)
     assert contents(tmp_path) == before
-
-
-def test_a_save_cut_short_among_its_renames_is_completed(results, tmp_path, monkeypatch):
-    ta.save_results(results, tmp_path, lambda _, folder: (folder / "stale.png").touch())
-    with monkeypatch.context() as patch:
-        patch.setattr(files, "finish_replacing", lambda folder: None)
-        ta.save_results(results.select(result_delay=0), tmp_path)
-    (tmp_path / ".ready/run.json").replace(tmp_path / "run.json")
-    assert len(ta.load_results(tmp_path).cases) == 1
-    assert set(pd.read_csv(tmp_path / "daily.csv")["result_delay"]) == {0}
-    assert not (tmp_path / "stale.png").exists()
 
 
 def test_users_files_are_never_replaced(results, tmp_path):

@@ -12,8 +12,8 @@ from testalloc.agents.forecast.tuning import OWN_RESULTS, PUBLIC_DATA, ROUTINE_R
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import require_between
 from testalloc.model.consumers import Result
-from testalloc.model.environment import Sees, Today
-from testalloc.model.world import USUAL_SATURATION, best_allocation
+from testalloc.model.today import Sees, Today
+from testalloc.model.world import USUAL_SATURATION
 
 
 @dataclass(eq=False)
@@ -27,6 +27,9 @@ class ForecastAgent(Agent):
     """
 
     name = "forecast"
+    title = "Forecast each place"
+    description = "Forecasts each county's positivity, and sends each kit where it should add most."
+    colour, marker = "#d55e00", "s"
 
     surveillance: float = 0.0
     public_data: bool = False
@@ -81,12 +84,14 @@ class ForecastAgent(Agent):
         self._model.advance_to(day, routine)
         return features, routine
 
-    def distribute_test_kits(self, today: Today) -> Floats:
+    def begin_day(self, today: Today) -> None:
         public = today.public
         published = (public.rates, public.routine_tests) if public else ()
         features = self._features.observe(today.routine_tests, *published)
         self._known.append((today.day, features, today.routine_tests))
-        kits = self._fill(self._model.forecast(today.day, features), today)
+
+    def distribute_test_kits(self, today: Today) -> Floats:
+        kits = self._fill(self._model.forecast(today.day, self._known[-1][1]), today)
         # At first every county is worth a look, however unlikely its features make it.
         opening = np.exp(-(today.day + 1) / _column(self.tuning.opening_days))
         watching = np.maximum(self.surveillance, opening)
@@ -106,4 +111,4 @@ class ForecastAgent(Agent):
         index = forecast.mean + forecast.variance / 2 + bonus
         index -= 0.9 * np.maximum(index, 0)  # no rate is above 1, but their order still tells
         rates = np.exp((index - index.max(axis=1, keepdims=True)) / (2 * power))
-        return best_allocation(rates, power / (fall + 1e-9), 0.5, today.limits)
+        return self.best_shipment(today, rates, 0.5, power / (fall + 1e-9))

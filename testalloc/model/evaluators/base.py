@@ -1,8 +1,10 @@
 """The contract for evaluators."""
 
+import copy
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +23,17 @@ if TYPE_CHECKING:
 
 
 class TestKitEvaluator(Part, ABC):
-    """The source of true rates. Write `positive_rates`; the rest has defaults."""
+    """The source of true rates. Write `positive_rates`; the rest has defaults.
+
+    Take random numbers from `self.rng`, and every agent will meet the same epidemic.
+
+    >>> class Outbreak(TestKitEvaluator):
+    ...     counties = (County("North", 80_000), County("South", 50_000))
+    ...     def positive_rates(self, day):
+    ...         return [0.15, 0.02] if day < 50 else [0.02, 0.15]
+    >>> Outbreak().positive_rates(60)
+    [0.02, 0.15]
+    """
 
     __test__ = False  # not a pytest class, despite the name
 
@@ -31,7 +43,9 @@ class TestKitEvaluator(Part, ABC):
     default_world = World()
     routine_tests_per_head = TESTS_PER_HEAD
     days_of_history = 0  # how far below day 0 the rates reach, for public data
-    has_feedback = False
+    has_feedback = False  # whether the kits' finds change later rates; see `isolate`
+    is_constant = False  # whether every day is alike, so that one day need be read
+    smoothing_days = 1  # how many days of routine counts, up to its own, make a day's true rate
 
     @abstractmethod
     def positive_rates(self, day: int) -> ArrayLike:
@@ -44,6 +58,46 @@ class TestKitEvaluator(Part, ABC):
     def reported_positives(self, day: int) -> Floats | None:
         """The positives that were really reported, if any, for figures to compare with."""
         return None
+
+    def routine_counts(self, day: int) -> tuple[Floats, Floats] | None:
+        """A day's routine tests and positives as published; if None, drawn from its rates."""
+        return None
+
+    def publication_lag(self, wanted: int) -> int:
+        """The lag at which routine counts are shown, if a world asks for `wanted`.
+
+        A count that is part of today's true rate would give that rate away, sampling noise and all,
+        so it is held until it is not.
+        """
+        return max(wanted, self.smoothing_days)
+
+    def most_kits(self, day: int) -> Floats | None:
+        """The most kits that each county can use on a day, if the evaluator sets a limit."""
+        return None
+
+    def under(self, draws: Mapping[str, Any]) -> Self:
+        """A copy for one block, with its uncertain settings as they were drawn.
+
+        Args:
+            draws: Every uncertain setting of the run by name, others' included. Each is shaped
+                (replications, 1), or is a whole number for the block, as `result_delay` is.
+        """
+        twin = copy.copy(self)
+        twin.routine_tests_per_head = draws.get(
+            "routine_tests_per_head", self.routine_tests_per_head
+        )
+        return twin
+
+    def check_world(self, world: World) -> None:
+        """Raise `InputError` for a world in which this evaluator's results would be wrong."""
+
+    def details(self) -> dict[str, Floats]:
+        """Figures for each replication at a block's end. Their means go beside the first score."""
+        return {}
+
+    def draw(self, day: int, kits: Counts, chance: Floats, rng: np.random.Generator) -> Counts:
+        """A day's positives. Override this, and not `evaluate`, if the draw depends on the day."""
+        return self.evaluate(kits, chance, rng)
 
     def evaluate(self, kits: Counts, chance: Floats, rng: np.random.Generator) -> Counts:
         """The positives: one binomial draw for each county."""

@@ -15,8 +15,17 @@ from testalloc.places.county import County
 
 
 class RandomTestKitEvaluator(TestKitEvaluator):
-    """A coin flip, or given rates: one for all, one a county in order, or a mapping by name."""
+    """Rates that never change, in a world with no delay and no diminishing returns by default.
 
+    Args:
+        rates: One for all counties, a list with one for each, or a mapping by name. The default is
+            a coin flip.
+
+    >>> [county.name for county in RandomTestKitEvaluator({"North": 0.02, "South": 0.1}).counties]
+    ['North', 'South']
+    """
+
+    name = "random"
     default_world = World(result_delay=0, saturation=0)
 
     def __init__(self, rates: float | list[float] | Mapping[str, float] | Floats = 0.5) -> None:
@@ -27,6 +36,11 @@ class RandomTestKitEvaluator(TestKitEvaluator):
             self.names_counties = isinstance(rates, Mapping)
             names = rates if isinstance(rates, Mapping) else range(len(values))
             self.counties = tuple(County(str(name)) for name in names)
+
+    @property
+    def is_constant(self) -> bool:  # type: ignore[override]
+        """A subclass may give other rates or tests on other days."""
+        return type(self) is RandomTestKitEvaluator
 
     def start(self) -> None:
         counties = self.briefing.counties

@@ -10,17 +10,27 @@ from testalloc.base.arrays import Floats
 from testalloc.base.errors import InputError, require
 from testalloc.datasets import Panel
 from testalloc.datasets.provenance import Provenance
+from testalloc.datasets.rates import WINDOW
 from testalloc.model.evaluators.base import TestKitEvaluator
 from testalloc.places.county import County, labels
 from testalloc.places.names import match_counties
 
-_SHARED = {"counties", "dates", "_history", "_rates", "_tests", "_positives", "_provenance"}
+# Blocks only read these tables, so their copies of an evaluator share them.
+_SHARED = {"counties", "dates", "_history", "_rates", "_tests", "_positives", "_published"}
 
 
 class PandasTestKitEvaluator(TestKitEvaluator):
-    """Replays what `load_data` returns, or a date × county table of positive rates.
+    """Replays rates day by day from data.
 
-    A table of rates can come with a table of `routine_tests` of the same shape.
+    Args:
+        data: What `load_data` returns, or a DataFrame of rates with a row for each date and a
+            column for each county.
+        routine_tests: The tests a day that each county does anyway, in a DataFrame of that shape.
+        routine_tests_per_head: Models routine tests from population where they are not known.
+
+    >>> rates = pd.DataFrame({"Bay": [0.05, 0.07]}, index=["2021-01-01", "2021-01-02"])
+    >>> len(PandasTestKitEvaluator(rates).dates)
+    2
     """
 
     dates: pd.DatetimeIndex
@@ -34,9 +44,12 @@ class PandasTestKitEvaluator(TestKitEvaluator):
         self.routine_tests_per_head = routine_tests_per_head or self.routine_tests_per_head
         self._provenance = Provenance("A table of rates")
         self._positives: Floats | None = None
+        self._published: Floats | None = None
         if isinstance(data, Panel):
             self.counties, self._positives, rates = data.counties, data.positives, data.rates()
             self._provenance = Provenance(data.source, data.modelled, data.notes, data.digest)
+            if data.study_rates is None:
+                self._published, self.smoothing_days = np.array(data.routine_counts()), WINDOW
             if routine_tests is None:
                 routine_tests = data.routine_tests(routine_tests_per_head)
         else:
@@ -46,12 +59,12 @@ class PandasTestKitEvaluator(TestKitEvaluator):
         self.dates = rates.index[data.lead_in if isinstance(data, Panel) else 0 :]
         self._rates: Floats = np.ascontiguousarray(rates, dtype=float)
         self._tests: Floats | None = None
+        self._stated_per_head = self.routine_tests_per_head
         if routine_tests is not None:
             aligned = _by_date(routine_tests, "routine tests").reindex_like(rates)
             self._tests = np.ascontiguousarray(_by_date(aligned, "routine tests"), dtype=float)
 
     def __deepcopy__(self, memo: dict) -> Self:
-        """Blocks only read the tables, so they share them."""
         twin = copy.copy(self)
         own = {key: value for key, value in vars(self).items() if key not in _SHARED}
         vars(twin).update(copy.deepcopy(own, memo))
@@ -70,7 +83,19 @@ class PandasTestKitEvaluator(TestKitEvaluator):
         return self._on(day, self._rates)
 
     def routine_tests(self, day: int) -> Floats | None:
-        return super().routine_tests(day) if self._tests is None else self._on(day, self._tests)
+        if self._tests is None:
+            return super().routine_tests(day)
+        tests = self._on(day, self._tests)
+        if isinstance(self.routine_tests_per_head, np.ndarray):  # drawn for each replication
+            people = np.array([county.population or np.nan for county in self.briefing.counties])
+            is_modelled = np.isclose(tests, people * self._stated_per_head, rtol=1e-12)
+            return np.where(is_modelled, people * self.routine_tests_per_head, tests)
+        return tests
+
+    def routine_counts(self, day: int) -> tuple[Floats, Floats] | None:
+        if self._published is None:
+            return None
+        return self._on(day, self._published[0]), self._on(day, self._published[1])
 
     def reported_positives(self, day: int) -> Floats | None:
         return None if self._positives is None else self._on(day, self._positives)

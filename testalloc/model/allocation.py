@@ -1,0 +1,134 @@
+"""The allocation that finds the most positives, for rates that are known or assumed."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from testalloc.base.arrays import Floats
+from testalloc.kernels import inlined, kernel, row_of, rows
+from testalloc.kernels.elementary import exp, log
+from testalloc.kernels.waterfill import WaterFill, fill, fill_row
+from testalloc.model.limits import Limits
+from testalloc.model.parts import Briefing
+from testalloc.model.today import Today
+from testalloc.model.world import diluted
+
+_NO_SATURATION = 1e-9  # stands for 0, by which the formula would divide
+_LARGEST_POWER = 40.0  # e⁴⁰ times the routine tests is beyond any supply
+_LEAST_UPTAKE = 1e-6  # with none at all, every allocation is as good as any other
+
+
+def best_shipment(
+    briefing: Briefing,
+    today: Today,
+    rates: Floats,
+    saturation: float | Floats,
+    routine_tests: Floats | None,
+) -> Floats:
+    """Today's best allocation, given how counties will use it and what their positives are worth.
+
+    A shipment is used over `briefing.every` days, so it competes with that many days of routine
+    tests, and with any stock that is left when it arrives. Kits beyond a county's capacity would
+    find nothing, so none are asked for.
+
+    Args:
+        briefing: Gives the calendar, uptake, capacity and weights.
+        today: Gives the limits and the stock.
+        rates: Each county's positivity on the days of use.
+        saturation: For all replications, or shaped (replications, 1).
+        routine_tests: Each county's tests a day; None if there are no diminishing returns.
+    """
+    limits, uptake = today.limits, np.maximum(briefing.uptake, _LEAST_UPTAKE)
+    rates = rates if briefing.weights is None else rates * briefing.weights
+    left = _left_on_arrival(briefing, today)
+    if briefing.capacity is not None:
+        usable = (briefing.every * briefing.capacity - (0 if left is None else left)) / uptake
+        cap = np.atleast_2d(usable).max(axis=0) / limits.box_size  # one for all replications
+        limits = replace(limits, cap=cap.clip(limits.floor, limits.cap))
+    if routine_tests is None:
+        return best_allocation(rates, None, 0.0, limits)
+    tests = briefing.every * routine_tests
+    if left is not None:
+        rates, tests = rates * (1 + left / tests) ** -saturation, tests + left
+    return best_allocation(rates, tests / uptake, saturation, limits)
+
+
+def _left_on_arrival(briefing: Briefing, today: Today) -> Floats | None:
+    """The usable kits that each county will still hold when today's shipment arrives, if any."""
+    if today.stock is None or today.on_the_road is None:
+        return None
+    left = today.stock + briefing.uptake * today.on_the_road
+    if briefing.transit:
+        if briefing.capacity is None:
+            return None
+        left = (left - briefing.transit * briefing.capacity).clip(0)
+    return left if left.any() else None
+
+
+def best_allocation(
+    rates: Floats, routine_tests: Floats | None, saturation: float | Floats, limits: Limits
+) -> Floats:
+    """The whole-box allocation that finds the most in one day, with exact ties shared in fractions.
+
+    Args:
+        rates: Each county's positivity, for all replications or for each.
+        routine_tests: Each county's tests in the same time.
+        saturation: For all replications, or shaped (replications, 1).
+        limits: The supply, floors and caps.
+
+    >>> limits = Limits(600, 1, np.zeros(2), np.full(2, 600.0))
+    >>> best_allocation(np.array([0.2, 0.1]), np.array([200.0, 200.0]), 0.5, limits).tolist()
+    [[600.0, 0.0]]
+    """
+    rates, saturations = rows(rates), rows(saturation)
+    tests = rows(np.ones(rates.shape[1]) if routine_tests is None else routine_tests)
+    is_square_root = saturations.size == 1 and saturations.item() == 0.5
+    # Replications are alike, so each search starts where the one before ended.
+    search = WaterFill(_fill_square_root if is_square_root else _fill_any_power)
+    one_kit_a_box = (limits.boxes, 1, *limits.packed[2:])  # so tests are counted in boxes too
+    boxes = search(rates, tests / limits.box_size, saturations, one_kit_a_box, len(saturations))
+    return boxes * limits.box_size
+
+
+@inlined
+def _last_box_square_root(level: float, rate: float, tests: float, _: Floats) -> float:
+    """The last box that finds `level` or more, at a saturation of ½.
+
+    The box from k to k + 1 finds p√T(√(T+k+1) − √(T+k)), and this solves that for k.
+    """
+    ratio = rate * math.sqrt(tests) / level
+    return ((ratio - 1 / ratio) / 2) ** 2 - tests if ratio > 1 else -1.0
+
+
+@inlined
+def _last_box_any_power(level: float, rate: float, tests: float, saturation: float) -> float:
+    """The last box that finds `level` or more, at any saturation.
+
+    What one more kit would find falls through the level somewhere inside one box. That box counts
+    if what it finds as a whole reaches the level.
+    """
+    power = log(rate * (1 - saturation) / level) / max(saturation, _NO_SATURATION)
+    box = np.floor(max(tests * (exp(min(power, _LARGEST_POWER)) - 1), 0.0))
+    start = exp(-saturation * log(1 + box / tests))
+    found = rate * start * diluted(1 / (tests + box), saturation)
+    return box if found >= level else box - 1
+
+
+@kernel
+def _fill_square_root(problem: tuple) -> None:
+    fill(_last_box_square_root, problem)
+
+
+@kernel
+def _fill_any_power(problem: tuple) -> None:
+    rates, tests, saturations, kits = problem[0], problem[1], problem[2], problem[-1]
+    for replication in range(len(kits)):
+        saturation = row_of(saturations, replication)[0]
+        # Replications that share a draw of the saturation follow one another.
+        repeats = replication and saturation == row_of(saturations, replication - 1)[0]
+        if repeats and len(rates) == len(tests) == 1:
+            for county in range(kits.shape[1]):
+                kits[replication, county] = kits[replication - 1, county]
+        else:
+            fill_row(_last_box_any_power, problem, replication, saturation)

@@ -1,0 +1,67 @@
+"""What an agent missed, against a planner who knew the true rates."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from testalloc.base.arrays import Counts, Floats
+from testalloc.model.environment import Environment, Outcome
+from testalloc.model.world import dilution
+from testalloc.scoring.base import ScoringStrategy
+
+_BEST = "the true positives expected of the best shipments"
+
+
+class RegretScore(ScoringStrategy):
+    """True positives expected of the best whole-box shipments, less those expected of the agent's.
+
+    The best shipments meet the rates and limits that the agent faced, and are used from a stock of
+    their own. Priority weights, if the run has any, apply to both.
+    """
+
+    name = "regret"
+    title = "Positives missed"
+    goal = "missing the fewest positives"
+    description = "How many more true positives a planner who knew the true positivity would find."
+    higher_is_better = False
+    unit = "true positives missed"
+
+    def start(self) -> None:
+        self._best: Floats = np.zeros(self.briefing.replications)
+
+    def score_day(self, outcome: Outcome) -> Floats:
+        run = outcome.run
+        if outcome.result.day == 0:
+            self._stockroom, self._known = run.new_stockroom(), run.shared.get(_BEST)
+        if self._known is None:
+            kits = self._best_use(outcome)
+            share = dilution(kits, outcome.routine_tests, run.world.saturation)
+            self._best += self._expected(kits, share, outcome)
+        return -self._expected(outcome.result.kits, outcome.dilution, outcome)
+
+    def score_run(self, run: Environment) -> Floats:
+        if self._known is not None:
+            return self._known
+        if run.finished and not run.evaluator.has_feedback:  # then it is the same for all agents
+            run.shared[_BEST] = self._best
+        return self._best
+
+    def _best_use(self, outcome: Outcome) -> Counts:
+        """The kits that would be used today, had every shipment been the best."""
+        run, today, room = outcome.run, outcome.today, self._stockroom
+        if room is None:
+            best = run.best_shipment(today)
+            # Ties are shared in fractions of a box, which yield as much as the whole boxes do.
+            return today.limits.ship(best, len(best), self.rng)
+        shipped = None
+        if today.ships:
+            best = run.best_shipment(
+                replace(today, stock=room.in_stock, on_the_road=room.on_the_road)
+            )
+            shipped = today.limits.ship(best, self.briefing.replications, self.rng)
+        return room.pass_day(today.day, shipped, run.evaluator.most_kits(today.day))
+
+    def _expected(self, kits: Counts, share: Floats | float, outcome: Outcome) -> Floats:
+        weights = self.briefing.weights
+        rates = outcome.rates if weights is None else outcome.rates * weights
+        return np.ravel(outcome.world.sensitivity) * np.vecdot(kits * share, rates)
