@@ -45,6 +45,7 @@ from .model.evaluators.base import TestKitEvaluator as TestKitEvaluator
 from .model.evaluators.feedback import Feedback as Feedback
 from .model.evaluators.feedback import FeedbackTestKitEvaluator as FeedbackTestKitEvaluator
 from .model.evaluators.random import RandomTestKitEvaluator as RandomTestKitEvaluator
+from .model.evaluators.replay import ReplayTestKitEvaluator as ReplayTestKitEvaluator
 from .model.evaluators.table import PandasTestKitEvaluator as PandasTestKitEvaluator
 from .model.recorders import PandasResultConsumer as PandasResultConsumer
 from .model.recorders import PrintResultConsumer as PrintResultConsumer
