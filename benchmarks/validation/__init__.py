@@ -1,0 +1,1 @@
+"""Checks of the simulated world against outside evidence, which make docs/validation.md."""
