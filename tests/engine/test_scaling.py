@@ -1,6 +1,8 @@
 """The same figures from one worker, two, a cluster, and runs that lose a worker or are killed."""
 
 import importlib.util
+import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,16 +13,18 @@ from pathlib import Path
 import pytest
 
 import testalloc as ta
-from testalloc.engine.execution import pools
+from testalloc.engine.execution import local, map_in_order
 
 # The agent notes each block that it starts, and dawdles while a file asks it to.
 AGENT = """
-import os, pathlib, time
+import contextlib, os, pathlib, time
 import testalloc as ta
 
 class Noting(ta.ThompsonAgent):
     def start(self):
         super().start()
+        with contextlib.suppress(ImportError):  # a cluster's workers do not have it
+            import MODULE_helper
         folder = pathlib.Path(FOLDER)
         if self.briefing.agent:
             with open(folder / "blocks.log", "a") as log:
@@ -42,6 +46,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 testalloc.cli.main()
 """
 BLOCKS = 24
+WORKER = ("worker", "--no-nanny", "--nthreads", "1")
 TABLES = ("summary.csv", "daily.csv", "counties.csv")
 needs_dask = pytest.mark.skipif(
     not importlib.util.find_spec("distributed"), reason="needs the cluster extra"
@@ -51,7 +56,10 @@ needs_dask = pytest.mark.skipif(
 class Project:
     def __init__(self, folder):
         self.folder, self.module = folder, folder / f"agent_{folder.name}.py"
-        self.module.write_text(AGENT.replace("FOLDER", repr(str(folder))))
+        self.helper = folder / f"{self.module.stem}_helper.py"
+        self.helper.write_text("")
+        agent = AGENT.replace("FOLDER", repr(str(folder)))
+        self.module.write_text(agent.replace("MODULE", self.module.stem))
         (folder / "plan.toml").write_text(SCENARIO.replace("MODULE", self.module.stem))
         ta.save_results(ta.Scenario(folder / "plan.toml").run(1), folder / "expected")
         self.forget()
@@ -100,32 +108,38 @@ def project(tmp_path):
 
 
 @pytest.fixture
-def cluster(tmp_path_factory):
-    """A scheduler and two workers on loopback, in a folder without the user's module."""
-    from distributed import Client
+def dask(tmp_path_factory):
+    """Start a scheduler or a worker on loopback, in a folder without the user's module."""
+    folder, processes = tmp_path_factory.mktemp("cluster"), []
 
-    folder = tmp_path_factory.mktemp("cluster")
-
-    def dask(*arguments):
+    def start(*arguments, **environment):
         shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         command = [sys.executable, "-m", "dask", *arguments, *shared, "--scheduler-file", "s.json"]
-        return subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+        options = {"env": os.environ | environment, "stderr": subprocess.DEVNULL}
+        processes.append(subprocess.Popen(command, cwd=folder, **options))
+        return processes[-1]
 
-    processes = [dask("scheduler", "--port", "0")]
-    processes += [dask("worker", "--no-nanny", "--nthreads", "1") for _ in range(2)]
-    try:
-        with Client(scheduler_file=str(folder / "s.json"), set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=120)
-            yield client, processes[1:]
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
+    start.scheduler_file = str(folder / "s.json")
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def cluster(dask):
+    from distributed import Client
+
+    dask("scheduler", "--port", "0")
+    workers = [dask(*WORKER) for _ in range(2)]
+    with Client(scheduler_file=dask.scheduler_file, set_as_default=False) as client:
+        client.wait_for_workers(2, timeout=120)
+        yield client, workers
 
 
 def test_two_workers(project, monkeypatch):
-    monkeypatch.setattr(pools, "_PATIENCE", 0)
-    monkeypatch.setattr(pools, "_WORTHWHILE", 0)
+    monkeypatch.setattr(local, "_PATIENCE", 0)
+    monkeypatch.setattr(local, "_WORTHWHILE", 0)
 
     def hold_until_both_work(done, total):
         if len({pid for pid, _ in project.blocks()}) == 2:
@@ -157,6 +171,33 @@ def test_a_cluster_whole_and_losing_a_worker(project, cluster):
     assert project.matches()
 
 
+@needs_dask
+def test_a_worker_that_joins_late_with_other_code_is_refused_by_name(dask, tmp_path):
+    from distributed import Client
+
+    shutil.copytree(Path(ta.__file__).parent, tmp_path / "testalloc")
+    with (tmp_path / "testalloc/model/world.py").open("a") as file:
+        file.write("CHANGED = True\n")
+    dask("scheduler", "--port", "0")
+    dask(*WORKER)
+    with Client(scheduler_file=dask.scheduler_file, set_as_default=False) as client:
+        tasks = map_in_order(time.sleep, [0.2] * 1000, client=client)
+        next(tasks)
+        dask(*WORKER, "--name", "stale", PYTHONPATH=str(tmp_path))
+        with pytest.raises(ta.InputError, match=r"worker stale at tcp://127.* the same testalloc"):
+            list(tasks)
+
+
+@needs_dask
+def test_an_adaptive_cluster_with_no_workers_yet_is_given_work():
+    from distributed import LocalCluster
+
+    places = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, processes=False, **places) as adaptive:
+        adaptive.adapt(minimum=0, maximum=1, interval="100ms")
+        assert list(map_in_order(abs, [-1, -2], client=adaptive.scheduler_address)) == [1, 2]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
 def test_a_stopped_run_resumes(project, how):
@@ -168,9 +209,9 @@ def test_a_stopped_run_resumes(project, how):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_changed_code_never_reuses_work(project):
+def test_an_edit_to_a_module_that_a_method_imports_never_reuses_work(project):
     project.stop_midway(signal.SIGKILL)
-    project.module.write_text(project.module.read_text() + "    usual_discount = 0.5\n")
+    project.helper.write_text("DISCOUNT = 0.5")
     assert project.start("--workers", "1").wait(120) == 0
     assert len(project.blocks()) == BLOCKS
 
