@@ -2,97 +2,173 @@
 
 from collections.abc import Sequence
 
+import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.colors import PowerNorm
 from matplotlib.path import Path
+from matplotlib.transforms import Affine2DBase
 
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import listing, require
-from testalloc.reporting import marks, shading, standings, style, timelines, words
+from testalloc.reporting import fonts, labels, marks, shading, standings, style, timelines, words
+from testalloc.reporting.canvas import figure_of
+from testalloc.reporting.frame import Frame, checked_width, choose
 from testalloc.reporting.geography import Atlas, atlas
 from testalloc.results import Case, Results
 
-_KEY_BELOW = {"location": "bottom", "shrink": 0.8, "aspect": 28, "pad": 0.03}
-_KEY_BESIDE = {"shrink": 0.6, "pad": 0.02}
 _CROWDED = 500  # counties; borders between more would hide their colours
+_NATIONAL = 20  # states; side by side, maps of more would show their counties as specks
+_STACKED_ROWS = 12  # of each heat map, when one is above the other
+_LINE_INCHES = 0.18  # what a line of text takes, with its share of padding
 
 
 @style.styled()
 def plot_maps(
-    results: Results, agent: str | None = None, ax: Sequence[Axes] | None = None
+    results: Results,
+    agent: str | None = None,
+    ax: Sequence[Axes] | None = None,
+    *,
+    title: str | bool = True,
+    caption: str | bool = True,
+    width: float | None = None,
 ) -> list[Axes]:
-    """An agent's kits per head (the best agent's by default) beside true positivity.
+    """An agent's kits per head beside true positivity, on a pair of axes that it returns.
 
-    Takes and returns a pair of axes. Regions without US outlines get heat maps by day.
+    Regions without US outlines get heat maps by day.
+
+    Args:
+        results: One case; choose it from a sweep with `select`.
+        agent: Its label; by default the best under the first score.
+        ax: A pair of axes to draw on, in place of a new figure.
+        title: True for the usual title, False for none, or your own.
+        caption: Likewise, for the notes and the source.
+        width: Of a new figure, in inches: 8 by default, and 3.5 for a column of a paper.
     """
     case, agent = results.case, standings.chosen_agent(results, agent)
     require(
         ax is None or (not isinstance(ax, Axes) and len(ax) == 2),
         "plot_maps draws on a pair of axes.",
     )
+    require(ax is None or width is None, "Give width or ax, not both: axes have a size.")
     land, kits = atlas(case.counties), shading.kits(case, agent)
-    pair = _new_pair(case, land) if ax is None else list(ax)
-    for panel, shade in zip(pair, (kits, shading.positivity(case)), strict=True):
+    titles = choose(title, f"Kits: {marks.name(case, agent)}"), "True positivity" * bool(title)
+    caption = marks.caption(caption, results, *_notes(case, land), marks.averaged(case))
+    pair = _new_pair(case, land, checked_width(width), caption) if ax is None else list(ax)
+    beside = pair[0].bbox.y0 < pair[1].bbox.y1 and pair[1].bbox.y0 < pair[0].bbox.y1
+    rows = timelines.rows_that_fit(pair[0] if ax is not None else None)
+    if ax is None and not beside:
+        rows = _STACKED_ROWS
+    whole = figure_of(pair).axes == pair
+    for side, shade in enumerate((kits, shading.positivity(case))):
+        frame = Frame(pair[side], None, titles[side], caption * (whole or side == (not beside)))
+        frame.captions_figure |= whole
         if land:
-            _draw_map(panel, land, shade)
+            means = np.ma.masked_invalid(shade.values).mean(axis=0).filled(np.nan)
+            _shade_map(frame, land, means, shade, below=beside)
         else:
-            timelines.heat_map(panel, case, shade, kits.values, **_KEY_BELOW)
-    pair[0].set_title(marks.wrapped(f"Kits: {marks.name(case, agent)}", 34, 3), fontsize=10)
-    pair[1].set_title("True positivity", fontsize=10)
-    pair[1].tick_params(labelleft=False)
-    marks.sign(pair[0], results, *_map_notes(case, land), marks.averaged(case))
+            timelines.heat_map(frame, case, shade, kits.values, rows, beside)
+            pair[side].tick_params(labelleft=not (side and beside))
+        frame.finish()
     return pair
 
 
-def _new_pair(case: Case, land: Atlas | None) -> list[Axes]:
+def _new_pair(case: Case, land: Atlas | None, width: float, caption: str) -> list[Axes]:
+    line = _LINE_INCHES * fonts.text_size(width) / 9
+    below = 0.35 * len(caption) * line**2 / width  # a letter is about a third of a line wide
+    if land is None and width < fonts.NARROW:
+        rows = min(len(case.counties), _STACKED_ROWS)
+        return style.panels(2, 1, (width, below + 2 * line * (max(rows, 6) + 6)))
     if land is None:
-        return style.panels(1, 2, (style.WIDTH, timelines.heat_map_height(case)))
+        rows = min(len(case.counties), timelines.MOST_ROWS)
+        return style.panels(1, 2, (width, below + line * (max(rows, 4) + 10)))
     shape = land.size[1] / land.size[0]
-    if _is_national(land):  # side by side, the nation's counties would be specks
-        return style.panels(2, 1, (style.WIDTH, 1.2 + 13 * min(shape, 0.75)))
-    return style.panels(1, 2, (style.WIDTH, 1.8 + 3.7 * min(shape, 1.2)))
+    if len(land.states) > _NATIONAL:
+        return style.panels(2, 1, (width, below + 2 * (3 * line + 0.8 * width * min(shape, 0.75))))
+    return style.panels(1, 2, (width, below + 8 * line + 0.46 * width * min(shape, 1.2)))
 
 
-def _is_national(land: Atlas) -> bool:
-    return len(land.states) > 20
+def draw_map(
+    ax: Axes,
+    land: Atlas,
+    values: Floats,
+    label: str,
+    colours: str,
+    gamma: float = 1,
+    is_share: bool = False,
+) -> Axes:
+    """Shade one map from plain values, with its key below.
+
+    Args:
+        ax: Where to draw.
+        land: The counties' outlines, from `geography.atlas`.
+        values: One for each county, in the order given to `atlas`. NaN is drawn grey.
+        label: What the colours measure.
+        colours: The name of a matplotlib colour map.
+        gamma: Colour follows the values to this power.
+        is_share: Whether to show the values as percentages.
+    """
+    frame, values = Frame(ax, None, "", ""), np.asarray(values, float)
+    _shade_map(frame, land, values, shading.Shading(values, label, colours, gamma, is_share), True)
+    return frame.finish()
 
 
-def _draw_map(ax: Axes, land: Atlas, shade: shading.Shading) -> None:
-    means = shade.values.mean(axis=0)[list(land.places)]
-    most = shading.ceiling(means)
+def _shade_map(
+    frame: Frame, land: Atlas, values: Floats, shade: shading.Shading, below: bool
+) -> None:
+    ax, shown = frame.ax, np.ma.masked_invalid(values[list(land.places)])
+    most, least = shading.ceiling(shown.compressed()), shown.compressed().min(initial=np.inf)
     # Over a long run rates even out, and a scale from zero would hide what differences remain.
-    least = means.min() if shade.is_share and means.min() < 0.9 * most else 0
+    norm = PowerNorm(shade.gamma, least if shade.is_share and least < 0.9 * most else 0, most)
     places = PathCollection(
         [_path(rings) for rings in land.places.values()],
-        array=means,
-        cmap=shade.colours,
-        norm=PowerNorm(shade.gamma, least, most),
+        array=shown,
+        cmap=mpl.colormaps[shade.colours].with_extremes(bad=shading.NO_DATA),
+        norm=norm,
         edgecolors="#8a939c",
-        linewidths=0.3 if len(means) < _CROWDED else 0.05,
+        linewidths=0.3 if len(shown) < _CROWDED else 0.05,
         gid="places",
     )
     states = [_path(rings) for rings in land.states]
-    under = PathCollection(states, facecolors=style.FAINT, linewidths=0)
+    under = PathCollection(states, facecolors="#f1f3f5", linewidths=0)
     over = PathCollection(states, facecolors="none", edgecolors=style.MUTED, linewidths=0.4)
     for layer in (under, places, over):
-        layer.set_in_layout(False)
+        layer.set(in_layout=False, transform=_Centred(ax, land.size), clip_on=False)
         ax.add_collection(layer, autolim=False)
-    ax.set(xlim=(-0.01, land.size[0] + 0.01), ylim=(-0.01, land.size[1] + 0.01), aspect="equal")
+    ax.set(xticks=[], yticks=[])
     ax.set_axis_off()
-    key = _KEY_BESIDE if _is_national(land) else _KEY_BELOW
-    marks.colour_key(ax, places, shade.label, shade.is_share, **key)
+    labels.colour_key(frame, places, shade.label, shade.is_share, below)
+
+
+class _Centred(Affine2DBase):
+    """Fits a map within its axes. A fixed aspect would shrink the axes, and their key with them."""
+
+    def __init__(self, ax: Axes, size: Floats) -> None:
+        super().__init__()
+        self._box, self._size = ax.bbox, size
+        self.set_children(ax.bbox)
+
+    def get_matrix(self) -> Floats:
+        scale = 0.99 * (self._box.size / self._size).min()  # room for the border's own width
+        east, north = self._box.min + (self._box.size - scale * self._size) / 2
+        return np.array([[scale, 0, east], [0, scale, north], [0, 0, 1]])
 
 
 def _path(rings: Sequence[Floats]) -> Path:
-    return Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))
+    paths = [Path(ring, closed=True) for ring in rings]
+    return paths[0] if len(paths) == 1 else Path.make_compound_path(*paths)
 
 
-def _map_notes(case: Case, land: Atlas | None) -> list[str]:
+def _notes(case: Case, land: Atlas | None) -> list[str]:
+    names = np.array(style.shorten_all(case.names), object)
+    silent = list(names[shading.unreported(case)])
+    grey = f"Grey: no reports from {listing(silent)}." if silent else ""
     if land is None:
-        return []
-    missing = [style.shorten(n) for at, n in enumerate(case.names) if at not in land.places]
+        return [grey]
+    missing = [name for at, name in enumerate(names) if at not in land.places]
     return [
         f"Daily means, {words.dates(case)}. Outlines: US Census Bureau.",
         f"No outline for {listing(missing)}." if missing else "",
+        grey,
     ]

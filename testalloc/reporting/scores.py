@@ -1,78 +1,140 @@
 """Figures of how the agents scored."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from testalloc.reporting import marks, standings, style, tiles, words
+from testalloc.reporting import labels, marks, standings, style, tiles, words
+from testalloc.reporting.frame import Frame, choose
 from testalloc.results import Case, Results
 
 
 @style.styled()
-def plot_scores(results: Results, score: str | None = None, ax: Axes | None = None) -> Axes:
-    """Each agent's mean and interval under a score (the first by default), best at the top."""
+def plot_scores(
+    results: Results,
+    score: str | None = None,
+    ax: Axes | None = None,
+    *,
+    title: str | bool = True,
+    caption: str | bool = True,
+    width: float | None = None,
+) -> Axes:
+    """Each agent's mean and interval under a score, best at the top.
+
+    Args:
+        results: One case; choose it from a sweep with `select`.
+        score: Its label; the first by default.
+        ax: Axes to draw on, in place of a new figure.
+        title: True for the usual title, False for none, or your own.
+        caption: Likewise, for the notes and the source.
+        width: Of a new figure, in inches: 8 by default, and 3.5 for a column of a paper.
+
+    >>> import testalloc as ta
+    >>> results = ta.Simulation(end="2020-06-07", replications=2).run(1)
+    >>> float(ta.plot_scores(results, title=False, width=3.5).figure.get_figwidth())
+    3.5
+    """
     case, score = results.case, standings.chosen_score(results, score)
     ranks = standings.alone(results, case).ranks()
     table = ranks[ranks["score"] == score].reset_index()
-    ax = marks.row_axes(ax, [marks.name(case, agent) for agent in table["agent"]])
-    colours = [style.agent_colour(agent) for agent in table["agent"]]
+    agents = list(table["agent"])
+    published = _published(results, score, agents)
+    ranges = _model_ranges(case, score, agents)
+    notes = (
+        "◇ marks the published value." * bool(published),
+        "Dotted lines span other assumptions of the model." * bool(ranges),
+        words.intervals(case),
+    )
+    title = choose(title, f"{marks.score_name(case, score)}, by agent")
+    frame = Frame(ax, width, title, marks.caption(caption, results, *notes))
+    ax = frame.ax
+    colours = [marks.look(case, agent)["color"] for agent in agents]
     ax.barh(table.index, table["mean"], 0.66, color=colours, alpha=0.8)
-    reach = (table["ci_high"] - table["mean"]).fillna(0)
     if case.replications > 1:
-        ax.errorbar(table["mean"], table.index, xerr=reach, fmt="none", color=style.INK, capsize=3)
-    places = words.decimals(table["mean"])
-    errors = [words.plus_minus(value, places) for value in reach]
-    means = [words.number(mean, places) for mean in table["mean"]]
-    ties = [f" (tied #{row.rank})" * row.tied for row in table.itertuples()]
-    marks.beside(ax, ["".join(parts) for parts in zip(means, errors, ties, strict=True)])
-    published = _mark_published(ax, results, score, list(table["agent"]))
-    ranges = _mark_ranges(ax, case, score, list(table["agent"]))
-    _from_zero(ax, table["mean"])
-    ax.set_xlabel(marks.measure(case, score))
-    marks.title(ax, f"Score by agent: {score}")
-    return marks.sign(ax, results, published, ranges, words.intervals(case))
-
-
-def _mark_published(ax: Axes, results: Results, score: str, agents: list[str]) -> str:
-    known = [agent for agent in agents if agent in results.published]
-    if not known or score != results.scores[0]:
-        return ""
-    values, rows = [results.published[a] for a in known], [agents.index(a) for a in known]
-    ax.plot(values, rows, "D", color=style.INK, markerfacecolor="white", zorder=4, gid="published")
-    return "◇ marks the published value."
-
-
-def _mark_ranges(ax: Axes, case: Case, score: str, agents: list[str]) -> str:
-    ranges = [ends for agent in agents if (ends := standings.model_range(case, score, agent))]
-    for row, ends in enumerate(ranges):
+        ax.hlines(
+            table.index, table["ci_low"], table["ci_high"], style.INK, lw=1.5, gid="intervals"
+        )
+        ax.plot(table[["ci_low", "ci_high"]], table.index, "|", color=style.INK, markersize=5)
+    for row, ends in ranges.items():
         ax.plot(ends, [row, row], ":.", color=style.INK, linewidth=1, gid="range")
-    return "Dotted lines span other assumptions of the model." if ranges else ""
+    if published:
+        hollow: dict[str, Any] = {"color": style.INK, "mfc": "white", "gid": "published"}
+        ax.plot(list(published.values()), list(published), "D", ms=5, zorder=4, **hollow)
+    _from_zero(ax, table["mean"])
+    frame.grid("x")
+    labels.rows(frame, [marks.name(case, agent) for agent in agents])
+    labels.beside(frame, *_figures(table))
+    frame.x_label(marks.measure(case, score))
+    return frame.finish()
+
+
+def _published(results: Results, score: str, agents: list[str]) -> dict[int, float]:
+    known = results.published if score == results.scores[0] else {}
+    return {row: known[agent] for row, agent in enumerate(agents) if agent in known}
+
+
+def _model_ranges(case: Case, score: str, agents: list[str]) -> dict[int, tuple[float, float]]:
+    ranges = enumerate(standings.model_range(case, score, agent) for agent in agents)
+    return {row: ends for row, ends in ranges if ends}
+
+
+def _figures(table: pd.DataFrame) -> list[list[str]]:
+    """The text beside each bar, in versions from the fullest to the shortest."""
+    places = words.decimals(table["mean"])
+    rows = [
+        (
+            words.number(row.mean, places),
+            words.plus_minus(np.nan_to_num(row.ci_high - row.mean), places),
+            f" (tied #{row.rank})" if row.tied else "",
+        )
+        for row in table.itertuples()
+    ]
+    return [["".join(parts[:length]) for parts in rows] for length in (3, 2, 1)]
 
 
 def _from_zero(ax: Axes, means: pd.Series) -> None:
     if means.min() >= 0:
         ax.set_xlim(0, None if means.any() else 1)
     style.few_ticks(ax.xaxis)
-    ax.grid(axis="x")
 
 
 @style.styled()
-def plot_ranks(results: Results, ax: Axes | None = None) -> Axes:
-    """Each agent's rank under each score, with the places that ties leave open."""
-    case, scores = results.case, results.scores
-    table = standings.alone(results, case).ranks()
-    agents = list(table["agent"][: len(case.agents)])
-    ax = marks.row_axes(ax, [marks.name(case, agent) for agent in agents], 0.3, 1.9)
-    ranks = table.pivot(index="agent", columns="score", values="rank").loc[agents, scores]
-    last = max(len(agents), 2)
-    ax.imshow(ranks, "Blues_r", aspect="auto", vmin=2 - last, vmax=last, interpolation="none")
+def plot_ranks(
+    results: Results,
+    ax: Axes | None = None,
+    *,
+    title: str | bool = True,
+    caption: str | bool = True,
+    width: float | None = None,
+) -> Axes:
+    """Each agent's rank under each score, with the places that ties leave open.
+
+    Args:
+        results: One case; choose it from a sweep with `select`.
+        ax: Axes to draw on, in place of a new figure.
+        title: True for the usual title, False for none, or your own.
+        caption: Likewise, for the notes and the source.
+        width: Of a new figure, in inches: 8 by default, and 3.5 for a column of a paper.
+    """
+    case, scores = results.case, list(results.case.scores)
+    table = standings.alone(results, case).ranks().dropna(subset="rank")
+    agents = list(table["agent"][table["score"] == scores[0]])
+    spans = "Ties are marked =; any brackets span the places that clear leads leave open."
+    title = choose(title, "Rank under each score (1 is best)")
+    frame = Frame(ax, width, title, marks.caption(caption, results, words.ties(results), spans))
+    shades, cells = np.zeros((len(agents), len(scores))), {}
     for row in table.itertuples():
-        text = f"{row.rank}{'=' * row.tied}"
-        if row.best_rank < row.worst_rank and len(scores) <= 7:
-            text += f" ({row.best_rank}–{row.worst_rank})"
-        weight = "bold" if row.rank == 1 else "normal"
-        place = scores.index(row.score), agents.index(row.agent)
-        ax.text(*place, text, ha="center", va="center", weight=weight, size=8, in_layout=False)
-    tiles.name_columns(ax, scores)
-    marks.title(ax, "Rank under each score (1 is best)")
-    spans = "Ties are marked =, and brackets span the places that clear leads leave open."
-    return marks.sign(ax, results, words.ties(results), spans)
+        x, y = scores.index(row.score), agents.index(row.agent)
+        shades[y, x], rank = row.rank, f"{row.rank}{'=' * row.tied}"
+        span = f" ({row.best_rank}–{row.worst_rank})" * bool(row.best_rank < row.worst_rank)
+        cells[x, y] = rank + span, rank
+    last = max(len(agents), 2)
+    # The scale starts well before rank 1, so that the darkest blue can still carry dark text.
+    edges = np.arange(len(scores) + 1) - 0.5, np.arange(len(agents) + 1) - 0.5
+    frame.ax.pcolormesh(*edges, shades, cmap="Blues_r", vmin=2 - last, vmax=last)
+    labels.rows(frame, [marks.name(case, agent) for agent in agents], 2.3)
+    labels.columns(frame, [marks.score_name(case, score) for score in scores])
+    tiles.write(frame, shades.shape, cells, bold={(x, y) for y, x in np.argwhere(shades == 1)})
+    return frame.finish()

@@ -8,6 +8,7 @@ from testalloc.base.arrays import Floats
 from testalloc.results import Case
 
 PEOPLE = 100_000
+NO_DATA = "#b9c0c7"  # a grey that is on neither colour scale
 GAMMA = 0.5  # colour follows the square root of kits, as a few counties often get most of them
 _FEW = 1000  # values; among more, the highest are outliers that would wash out the rest
 
@@ -31,7 +32,14 @@ def kits(case: Case, agent: str, per_head: bool = True) -> Shading:
 
 
 def positivity(case: Case) -> Shading:
-    return Shading(case.rates, "true positive rate", "YlOrRd", 1, is_share=True)
+    return Shading(case.rates, "positivity", "YlOrRd", 1, is_share=True)
+
+
+def unreported(case: Case) -> np.ndarray:
+    """Which counties have no reports in the data, on any day of the run."""
+    if case.reported is None:
+        return np.zeros(len(case.counties), bool)
+    return np.asarray(np.isnan(case.reported).all(axis=0))
 
 
 def populations(case: Case) -> Floats | None:

@@ -1,178 +1,184 @@
-"""The one look of all figures. Nothing here touches pyplot or leaves a setting changed."""
+"""The one look of all figures, for ours and for a user's own.
 
-import io
-import re
-import textwrap
-import warnings
-from collections.abc import Iterator
+Nothing here touches pyplot or restyles matplotlib, so threads can draw at the same time.
+"""
+
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import matplotlib as mpl
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.text import Text
+from matplotlib.ticker import FixedLocator
+from matplotlib.transforms import Bbox
 
 from testalloc.base.errors import require_choice
-from testalloc.base.files import replacing
-from testalloc.reporting.colours import agent_colour as agent_colour
-from testalloc.reporting.colours import agent_marker as agent_marker
+from testalloc.base.files import replacing, user_path
+from testalloc.reporting import fonts
+from testalloc.reporting.canvas import PAD, StyledAxes, StyledFigure, figure_of, to_bytes
+from testalloc.reporting.colours import ACCENT, FAINT, INK, MUTED, agent_colour, agent_marker
+from testalloc.reporting.fitting import shorten, shorten_all, wrap
+from testalloc.reporting.ticks import few_ticks, percentages, plain_numbers
+
+if TYPE_CHECKING:
+    from contextlib import _GeneratorContextManager
+
+__all__ = [
+    "ACCENT", "FAINT", "FORMATS", "INK", "MUTED", "WIDTH",
+    "agent_colour", "agent_marker", "axes", "caption", "few_ticks", "panels", "percentages",
+    "plain_numbers", "render", "save_figure", "shorten", "shorten_all", "styled",
+]  # fmt: skip
 
 FORMATS = ("png", "svg", "pdf")
-INK, MUTED, FAINT, ACCENT = "#1c2530", "#59636e", "#e3e7eb", "#0072b2"
 WIDTH = 8.0  # inches
+CAPTION_SCALE = 0.83  # of the text's size
 
-_SERIES = ("#e69f00", "#009e73", "#cc79a7", "#56b4e9")
-_CAPTION_POINTS = 7.5
-_LETTER = 0.54 / 72  # a letter's mean width in inches, for each point of its size
-_STYLE: dict[Any, Any] = {
-    "text.parse_math": False,
-    "text.usetex": False,
-    "axes.formatter.use_mathtext": False,
-    "axes.formatter.useoffset": False,
-    "font.family": "DejaVu Sans",
-    "font.size": 9,
-    "text.color": INK,
-    "axes.labelcolor": INK,
-    "axes.edgecolor": MUTED,
-    "axes.facecolor": "white",
-    "axes.titlesize": 11,
-    "axes.titleweight": "bold",
-    "axes.titlelocation": "left",
-    "axes.titley": 1.0,  # a fixed place, as searching for one is a fifth of the time to draw
-    "axes.titlepad": 8,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "axes.grid": False,
-    "axes.prop_cycle": f"cycler(color={[ACCENT, *_SERIES]})",
-    "grid.color": FAINT,
-    "xtick.color": MUTED,
-    "ytick.color": MUTED,
-    "xtick.labelcolor": INK,
-    "ytick.labelcolor": INK,
-    "legend.frameon": False,
-    "legend.fontsize": 8.5,
-    "date.converter": "concise",
-    "image.cmap": "cividis",
-    "figure.facecolor": "white",
-    "figure.constrained_layout.w_pad": 0.08,
-    "figure.constrained_layout.h_pad": 0.08,
-    "savefig.dpi": 150,
-    "savefig.bbox": None,
-    "svg.hashsalt": "testalloc",  # the same figure gives the same file
-    "pdf.fonttype": 42,
-}
-_METADATA: dict[str, Any] = {
-    "png": {"Software": "testalloc"},
-    "svg": {"Date": None},
-    "pdf": {"CreationDate": None},
-}
+# The axes that this thread's `styled` block has taken, each with the texts that it already had.
+_TAKEN: ContextVar[dict[Axes, set[Text]] | None] = ContextVar("taken", default=None)
 
 
-@contextmanager
-def styled() -> Iterator[None]:
-    """Use as `@styled()` on a function that draws, or as `with styled():`."""
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", r"Glyph \d+ .*missing|Matplotlib currently does not")
+def styled() -> "_GeneratorContextManager[None]":
+    """Have the text that is written in this block drawn as it stands, in fonts that cover it.
+
+    Use as `@styled()` on a function that draws, or as `with styled():`. It covers the axes that
+    `axes` and `panels` return meanwhile, so that a $ in a county's name is not read as mathtext.
+    """
+    return contextmanager(_literal_block)()
+
+
+def _literal_block() -> Generator[None]:
+    token = _TAKEN.set(taken if (taken := _TAKEN.get()) is not None else {})
+    try:
         yield
-
-
-class _Figure(Figure):
-    """Keeps the style whenever it is drawn, and shows in a notebook without pyplot."""
-
-    def draw(self, renderer: Any) -> None:
-        with styled():
-            super().draw(renderer)
-
-    def _repr_png_(self) -> bytes:
-        return render(self, "png", dpi=100)
-
-
-class _Axes(Axes):
-    def _repr_png_(self) -> bytes:
-        return render(self, "png", dpi=100)
+        _make_literal()
+    finally:
+        _TAKEN.reset(token)
 
 
 def axes(ax: Axes | None = None, size: tuple[float, float] = (WIDTH, 4.5)) -> Axes:
-    """The caller's axes, or those of a new figure of this size in inches."""
-    return ax if ax is not None else panels(1, 1, size)[0]
+    """The caller's axes, or those of a new figure.
 
-
-@styled()
-def panels(rows: int, columns: int, size: tuple[float, float], **shared: Any) -> list[Axes]:
-    """The axes of a new figure, row by row. Takes `sharex` and `sharey`."""
-    figure = _Figure(figsize=size, dpi=_STYLE["savefig.dpi"], layout="constrained")
-    FigureCanvasAgg(figure)
-    grid = figure.subplots(rows, columns, squeeze=False, subplot_kw={"axes_class": _Axes}, **shared)
-    return list(grid.flat)
-
-
-@styled()
-def caption(ax: Axes, text: str) -> None:
-    """Put the source line under one of our figures, or under the axes of a caller's."""
-    figure = _figure_of(ax)
-    ours = isinstance(figure, _Figure)
-    inches = figure.get_figwidth() * (0.97 if ours else ax.get_position(original=True).width)
-    room = max(int(inches / (_CAPTION_POINTS * _LETTER)), 20)
-    lines = textwrap.fill(text, room, break_on_hyphens=False)
-    look: dict[str, Any] = {"fontsize": _CAPTION_POINTS, "color": MUTED, "ha": "left"}
-    if ours:
-        figure.supxlabel(lines, x=0.012, **look)
-    else:
-        below = (ax.transAxes, ax.xaxis.label if ax.axison else ax.transAxes)
-        ax.annotate(lines, (0, 0), (0, -8), below, "offset points", va="top", **look)
-
-
-def shorten(text: str, most: int = 36) -> str:
-    """One line that keeps both ends, as variants differ at the end.
-
-    >>> shorten("epsilon-greedy(epsilon=0.25)", 16)
-    'epsilon…on=0.25)'
+    Args:
+        ax: Axes to draw on, which keep their own look.
+        size: A new figure's width and height in inches.
     """
-    text = " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", text).split())
-    return text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[-(most // 2) :]}"
+    return _take(ax) if ax is not None else panels(1, 1, size)[0]
 
 
-def plain_numbers(axis: Axis) -> None:
-    """Ticks such as 10,000 and 0.01. Log axes need this, as their own labels are mathtext."""
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(value, 10):z,.12g}"))
-    if axis.get_scale() == "log":
-        low, high = sorted(axis.get_view_interval())
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
-        axis.set_minor_locator(NullLocator())
+def panels(rows: int, columns: int, size: tuple[float, float], **shared: Any) -> list[Axes]:
+    """The axes of a new figure, row by row.
+
+    Args:
+        rows: How many axes down.
+        columns: How many across.
+        size: The figure's width and height in inches.
+        **shared: `sharex` and `sharey`, as in matplotlib's `subplots`.
+    """
+    figure = StyledFigure(size, single=rows == columns == 1)
+    kind = {"axes_class": StyledAxes}
+    grid = figure.subplots(rows, columns, squeeze=False, subplot_kw=kind, **shared)
+    return [_take(ax) for ax in grid.flat]
 
 
-def percentages(axis: Axis, signed: bool = False) -> None:
-    """Ticks such as 2.5% for shares."""
-    axis.set_major_formatter(lambda share, _: f"{100 * share:{'+' * signed}z,.6g}%")
+def caption(ax: Axes, text: str) -> Text:
+    """Put a source line under one of our figures, or under the axes of a caller's.
+
+    Args:
+        ax: The axes that it describes.
+        text: It is wrapped to fit.
+    """
+    figure = figure_of(ax)
+    ours = isinstance(figure, StyledFigure)
+    inches = figure.get_figwidth() * (1 if ours else ax.get_position(original=True).width)
+    font = fonts.Font(CAPTION_SCALE * fonts.text_size(figure.get_figwidth()))
+    lines = wrap(text, font, 72 * inches - 2 * PAD)
+    return place_caption(ax, lines, font.size, None if ours else 0)
 
 
-def few_ticks(axis: Axis, most: int = 4) -> None:
-    """Round, plain ticks, far enough apart for numbers in the millions."""
-    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
-    plain_numbers(axis)
+def place_caption(ax: Axes, lines: str, size: float, indent: float | None) -> Text:
+    """Draw a caption that is already wrapped.
+
+    Args:
+        ax: The axes that it describes.
+        lines: Its text.
+        size: In points.
+        indent: It starts under the axes, this many points to their left. None puts it at the
+            foot of the figure.
+    """
+    figure = figure_of(ax)
+    look: dict[str, Any] = {"fontsize": size, "color": MUTED, "ha": "left", "gid": "caption"}
+    if indent is None:
+        text = figure.supxlabel(lines, x=PAD / 72 / figure.get_figwidth(), **look)
+    else:
+        lowest = [*ax.child_axes, ax.xaxis] if ax.axison else ax.child_axes  # a key, or the ticks
+
+        def bottom(renderer: Any) -> Any:
+            boxes = [part.get_tightbbox(renderer) for part in lowest]
+            return Bbox.union([ax.bbox, *filter(None, boxes)])
+
+        below = ax.transAxes, bottom
+        text = ax.annotate(lines, (0, 0), (-indent, -PAD), below, "offset points", va="top", **look)
+    fonts.make_literal(text)
+    return text
 
 
-@styled()
-def render(drawing: Figure | Axes, format: str, dpi: float | None = None) -> bytes:
-    """A figure as the bytes of a PNG, SVG or PDF file."""
+def render(drawing: Figure | Axes | list[Axes], format: str, dpi: float | None = None) -> bytes:
+    """A figure as the bytes of a file.
+
+    Args:
+        drawing: A figure, or whatever a plot function returned.
+        format: "png", "svg" or "pdf".
+        dpi: Pixels an inch, for a PNG; 150 by default.
+    """
     require_choice("figure format", format, FORMATS)
-    file = io.BytesIO()
-    _figure_of(drawing).savefig(file, format=format, dpi=dpi, metadata=_METADATA.get(format))
-    return file.getvalue()
+    _make_literal()
+    return to_bytes(figure_of(drawing), format, dpi)
 
 
-def save_figure(drawing: Figure | Axes, path: str | Path) -> None:
-    """Write a figure, or the figure of these axes, as PNG, SVG or PDF by the path's suffix."""
-    content = render(drawing, Path(path).suffix.removeprefix(".").lower())
-    with replacing(Path(path)) as scratch:
+def save_figure(
+    drawing: Figure | Axes | list[Axes], path: str | Path, dpi: float | None = None
+) -> None:
+    """Write a figure to a file, whole or not at all.
+
+    Args:
+        drawing: A figure, or whatever a plot function returned.
+        path: Its suffix sets the format: .png, .svg or .pdf.
+        dpi: Pixels an inch, for a PNG; 150 by default.
+    """
+    content = render(drawing, Path(path).suffix.removeprefix(".").lower(), dpi)
+    with replacing(user_path(path)) as scratch:
         scratch.write_bytes(content)
 
 
-def _figure_of(drawing: Any) -> Figure:
-    drawing = drawing[0] if isinstance(drawing, list) else drawing  # as plot_maps returns
-    return drawing.figure.figure  # axes may belong to a subfigure; a figure's figure is itself
+def _take(ax: Axes) -> Axes:
+    for axis in (ax.xaxis, ax.yaxis):
+        # TeX would read a tick's % as a comment. Ticks that are made later copy these.
+        for text in (axis.offsetText, *(tick.label1 for tick in axis.majorTicks)):
+            text.set_usetex(False)
+    if (taken := _TAKEN.get()) is not None:
+        taken.setdefault(ax, set(ax.texts))
+    return ax
+
+
+def _make_literal() -> None:
+    for ax, earlier in (_TAKEN.get() or {}).items():
+        for text in _texts(ax):
+            if text not in earlier:
+                fonts.make_literal(text)
+
+
+def _texts(ax: Any) -> Iterator[Text]:
+    """Every text of these axes but the numbers that matplotlib writes at their ticks."""
+    yield from (child for child in ax.get_children() if isinstance(child, Text))
+    for axis in (ax.xaxis, ax.yaxis):
+        yield axis.label
+        if isinstance(axis.get_major_locator(), FixedLocator):
+            yield from axis.get_majorticklabels()
+    for inset in ax.child_axes:
+        yield from _texts(inset)
+    ours = ax.figure.legends if isinstance(ax.figure, StyledFigure) else []
+    for legend in filter(None, [ax.get_legend(), *ours]):
+        yield from legend.get_texts()

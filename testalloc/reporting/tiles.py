@@ -1,35 +1,41 @@
 """Grids whose cells show who won."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
+from string import ascii_uppercase
+from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
-from testalloc.reporting import marks, style
-
-_MOST_LINES = 3
-_KEY_ENTRY = 0.42  # inches
-_BEHIND_TEXT = 0.45  # the opacity of colours that carry names
+from testalloc.reporting import fitting, labels, marks, style
+from testalloc.reporting.fonts import Font
+from testalloc.reporting.frame import Frame
+from testalloc.results import Results
 
 Cell = Sequence[str] | None  # the winners; empty if all tie, and None if nothing was scored
+Place = tuple[int, int]  # a cell's column and row
+
+_MOST_IN_KEY = 12  # the most frequent winners; more colours could not be told apart
+_BEHIND_TEXT = 0.45  # the opacity of colours that carry names
+_ALL_TIE = "all tie"
 
 
-def name_columns(ax: Axes, labels: Sequence[str]) -> None:
-    texts = [marks.wrapped(text, _room(labels), _MOST_LINES) for text in labels]
-    ax.set_xticks(range(len(labels)), texts)
-    ax.set_xlim(-0.5, len(labels) - 0.5)
-    ax.tick_params(axis="x", length=0)
-    ax.spines["bottom"].set_visible(False)
+def draw(frame: Frame, results: Results, rows: Sequence[Sequence[Cell]], named: bool) -> None:
+    """A tile for each cell, striped with its winners' colours, and a key to them.
 
-
-def draw(ax: Axes, rows: Sequence[Sequence[Cell]], labels: Mapping[str, str], named: bool) -> None:
-    """A tile for each cell, striped with its winners' colours, and `named` if there is room."""
+    Args:
+        frame: Where to draw.
+        results: Gives the agents' names and colours.
+        rows: The cells, from the top down.
+        named: Whether to name the winners in each tile, or by their letters in the key if names
+            do not fit.
+    """
+    names, looks = marks.names(results), marks.looks(results)
     cells = {
-        (x, y): sorted(cell)
+        (x, y): [agent for agent in names if agent in cell]
         for y, row in enumerate(rows)
         for x, cell in enumerate(row)
         if cell is not None
@@ -37,51 +43,75 @@ def draw(ax: Axes, rows: Sequence[Sequence[Cell]], labels: Mapping[str, str], na
     stripes, colours = [], []
     half, alpha = (0.46, _BEHIND_TEXT) if named else (0.5, 1)
     for (x, y), agents in cells.items():
-        shades = [style.agent_colour(agent) for agent in agents] or [style.FAINT]
+        shades = [looks[agent]["color"] for agent in agents] or [style.FAINT]
         for left, right in pairwise(np.linspace(x - 0.48, x + 0.48, len(shades) + 1)):
             stripes.append(
                 [(left, y - half), (right, y - half), (right, y + half), (left, y + half)]
             )
         colours += shades
-        if named:
-            text = _text(agents, _room(rows[y]))
-            ax.text(x, y, text, ha="center", va="center", fontsize=7.5, in_layout=False)
-    ax.add_collection(PolyCollection(stripes, fc=colours, lw=0, alpha=alpha, antialiased=named))
-    _key(ax, _entries(ax, list(cells.values()), labels, named), alpha)
+    tiles = PolyCollection(stripes, fc=colours, lw=0, alpha=alpha, antialiased=named)
+    frame.ax.add_collection(tiles, autolim=False)
+
+    wins = Counter(agent for agents in cells.values() for agent in agents)
+    common = dict(wins.most_common(_MOST_IN_KEY))
+    letters = dict(zip((a for a in names if a in common), ascii_uppercase, strict=False))
+    entries = {f"{f'{letters[a]}: ' * named}{names[a]}": looks[a]["color"] for a in letters}
+    if len(wins) > len(letters):
+        entries[f"and {len(wins) - len(letters)} more"] = "white"
+    if not all(cells.values()):
+        entries[_ALL_TIE] = style.FAINT
+    labels.key(frame, [(text, Patch(fc=c, alpha=alpha, lw=0)) for text, c in entries.items()])
+    if named:
+        texts = {place: _versions(agents, names, letters) for place, agents in cells.items()}
+        write(frame, (len(rows), len(rows[0])), texts, alike=False)
 
 
-def _entries(
-    ax: Axes, cells: list[list[str]], labels: Mapping[str, str], named: bool
-) -> dict[str, str]:
-    """Colours by label, for as many of the most frequent winners as fit beside the grid."""
-    wins = Counter(agent for agents in cells for agent in agents)
-    inches = ax.figure.bbox.height / ax.figure.dpi - 1.2  # less the title and the caption
-    shown = dict(wins.most_common(max(int(inches / _KEY_ENTRY), 7)))
-    entries = {labels[agent]: style.agent_colour(agent) for agent in labels if agent in shown}
-    if len(wins) > len(shown):
-        entries[f"and {len(wins) - len(shown)} more"] = "white"
-    return entries if named or all(cells) else entries | {"all tie": style.FAINT}
+def _versions(agents: list[str], names: Mapping[str, str], letters: Mapping[str, str]) -> list[str]:
+    """What a tile might say, from the fullest version to the shortest."""
+    if not agents:
+        return [_ALL_TIE, "tie"]
+    lettered = [", ".join(letters[a] for a in agents)] if set(agents) <= set(letters) else []
+    tied = [f"{len(agents)} tie", "tie"] * (len(agents) > 1)
+    return ["\n".join(names[agent] for agent in agents), *lettered, *tied]
 
 
-def _key(ax: Axes, colours: Mapping[str, str], alpha: float) -> None:
-    if colours:
-        patches = [Patch(color=colour, alpha=alpha, lw=0) for colour in colours.values()]
-        # Matplotlib would leave out a label that begins with an underscore.
-        key = ax.legend(patches, [" "] * len(patches), loc="upper left", bbox_to_anchor=(1, 1))
-        for text, label in zip(key.get_texts(), colours, strict=True):
-            text.set_text(marks.wrapped(label, 24, _MOST_LINES))
+def write(
+    frame: Frame,
+    shape: tuple[int, ...],
+    cells: Mapping[Place, Sequence[str]],
+    bold: Collection[Place] = (),
+    alike: bool = True,
+) -> None:
+    """Write in each cell of a grid the first version of its text that fits there.
 
+    Args:
+        frame: Where to draw.
+        shape: The grid's rows and columns.
+        cells: The versions of each cell's text, from the fullest to the shortest.
+        bold: The cells to stress.
+        alike: Whether every cell must use the same version.
+    """
 
-def _room(columns: Sequence[object]) -> int:
-    """The letters that fit across one of these columns."""
-    return max(70 // len(columns), 6)
+    def step() -> None:
+        font = Font(max(0.9 * frame.font.size, min(frame.font.size, 6)))
+        across, down = 0.9 * frame.across / shape[1], 0.98 * frame.down / shape[0]
 
+        def first_fitting(versions: Sequence[str]) -> int:
+            for number, text in enumerate(versions):
+                whole = all(font.width(word.strip()) <= across for word in fitting.words_of(text))
+                if whole and font.height(fitting.wrap(text, font, across)) <= down:
+                    return number
+            return len(versions)
 
-def _text(agents: Sequence[str], room: int) -> str:
-    if len(agents) > _MOST_LINES:
-        return f"{len(agents)} tie"
-    if len(agents) == 1:
-        return marks.wrapped(agents[0], room, _MOST_LINES)
-    # The key gives the full names, so a variant that does not fit goes by its settings.
-    brief = (a if len(a) <= room else a.rpartition("(")[2].removesuffix(")") for a in agents)
-    return "\n".join(style.shorten(text, room) for text in brief) or "all tie"
+        chosen = {texts: first_fitting(texts) for texts in set(map(tuple, cells.values()))}
+        for place, versions in cells.items():
+            number = max(chosen.values()) if alike else chosen[tuple(versions)]
+            if number < len(versions):
+                look: dict[str, Any] = {
+                    "size": font.size,
+                    "weight": "bold" if place in bold else "normal",
+                }
+                text = fitting.wrap(versions[number], font, across)
+                frame.text(*place, text, ha="center", linespacing=1.05, in_layout=False, **look)
+
+    frame.inner.append(step)

@@ -1,115 +1,149 @@
 """Figures of what happened day by day."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, DateFormatter, date2num
-from matplotlib.ticker import FixedLocator
+from matplotlib.dates import date2num
 
 from testalloc.base.arrays import Floats
-from testalloc.reporting import marks, shading, standings, style
+from testalloc.reporting import labels, marks, shading, standings, style, ticks
+from testalloc.reporting.frame import Frame, choose
 from testalloc.results import Case, Results
 
-_MOST_ROWS = 25
+MOST_ROWS = 25  # of a heat map; more would not fit a page
+_ROW_INCHES = 0.11  # the least for a row's name, in the smallest text
 _WEEK = 7
-# For ticks by year, month and day: the usual label, the label of a first one, and the corner's.
-_DATE_FORMATS: dict[str, Any] = {
-    "formats": ["%Y", "%b", "%b %d", "", "", ""],
-    "zero_formats": ["", "%b\n%Y", "%b %d", "", "", ""],
-    "offset_formats": ["", "%Y", "%Y", "", "", ""],
-}
 _LEAST_SHOWN = 0.01  # smaller means are one lucky kit among many replications
 
 
 @style.styled()
-def plot_positives(results: Results, cumulative: bool = False, ax: Axes | None = None) -> Axes:
-    """The positives in the data against those that each agent's kits found, on a log axis."""
-    case, ends = results.case, {}
-    ax = style.axes(ax, (style.WIDTH, max(4.4, 1.6 + 0.19 * len(case.agents))))
-    days, lone = date2num(case.dates), "o" if len(case.dates) == 1 else ""
+def plot_positives(
+    results: Results,
+    cumulative: bool = False,
+    ax: Axes | None = None,
+    *,
+    title: str | bool = True,
+    caption: str | bool = True,
+    width: float | None = None,
+) -> Axes:
+    """The positives in the data against those that each agent's kits found, on a log axis.
+
+    Args:
+        results: One case; choose it from a sweep with `select`.
+        cumulative: Whether to show running totals, in place of 7-day means.
+        ax: Axes to draw on, in place of a new figure.
+        title: True for the usual title, False for none, or your own.
+        caption: Likewise, for the notes and the source.
+        width: Of a new figure, in inches: 8 by default, and 3.5 for a column of a paper.
+    """
+    case = results.case
+    found = {agent: _series(case.positives(agent), cumulative) for agent in case.agents}
+    lines = [(marks.name(case, a), a, found[a], marks.look(case, a)) for a in case.agents]
     if case.reported is not None:
-        actual = _series(case.reported, cumulative)
-        label = "actual: reported in the data"
-        ax.plot(days, actual, "--", c=style.INK, lw=2, marker=lone, label=label, gid="reported")
-        ax.legend(loc="lower left", bbox_to_anchor=(0, 0.97), borderaxespad=0.2)
-    for agent in case.agents:
-        found = _series(case.positives(agent), cumulative)
-        ax.plot(days, found, color=style.agent_colour(agent), lw=1.3, marker=lone, gid=agent)
-        if (shown := np.flatnonzero(found > 0)).size:
-            ends[agent] = days[shown[-1]], found[shown[-1]]
-    _log_axis(ax)
-    _date_axis(ax, case)
-    marks.name_points(ax, case, ends)
-    ax.set_ylabel(f"positives {'so far' if cumulative else 'a day, 7-day mean'} (log scale)")
+        dashed = {"color": style.INK, "marker": "_", "linestyle": "--"}
+        lines.append(
+            ("Actual, in the data", "reported", _series(case.reported, cumulative), dashed)
+        )
     what = "Positives" if case.reported is None else "Actual positives, and those"
-    ax.set_title(f"{what} measured by the kits", pad=8 if case.reported is None else 20)
-    empty = "" if ends else "The kits found no positives."
-    return marks.sign(ax, results, empty, "Zeros are not drawn.", marks.averaged(case))
+    empty = "The kits found no positives." * bool(np.isnan(list(found.values())).all())
+    caption = marks.caption(caption, results, empty, "Zeros are not drawn.", marks.averaged(case))
+    frame = Frame(ax, width, choose(title, f"{what} found by the kits"), caption, shape=0.4)
+    days, ends = date2num(case.dates), []
+    for name, gid, values, look in lines:
+        # A line through one day would not show.
+        frame.ax.plot(
+            days, values, lw=1.3, gid=gid, **look if len(days) == 1 else look | {"marker": ""}
+        )
+        if (shown := np.flatnonzero(values > 0)).size:
+            ends.append((name, (days[shown[-1]], values[shown[-1]]), look))
+    _log_axis(frame.ax, np.array([values for _, _, values, _ in lines]))
+    ticks.date_ticks(frame.ax.xaxis, case.dates)
+    frame.grid("y")
+    labels.points(frame, ends)
+    frame.y_label(f"positives {'so far' if cumulative else 'a day, 7-day mean'}\n(log scale)")
+    frame.x_label("", tick_lines=2)
+    return frame.finish()
 
 
 def _series(positives: Floats, cumulative: bool) -> Floats:
+    """Totals over the counties, with NaN for the zeros that a log axis cannot show."""
     daily = pd.Series(np.nansum(positives, axis=1))
     values = daily.cumsum() if cumulative else daily.rolling(_WEEK, min_periods=1).mean()
-    return values.where(values > 1e-9).to_numpy()
+    return values.where(values > 1e-9).to_numpy()  # a rolling mean leaves rounding errors
 
 
-def _log_axis(ax: Axes) -> None:
-    drawn = np.concatenate([np.asarray(line.get_ydata()) for line in ax.lines])
-    drawn = drawn[drawn > 0] if (drawn > 0).any() else np.array([1, 10])
+def _log_axis(ax: Axes, values: Floats) -> None:
+    drawn = values[values > 0] if (values > 0).any() else np.array([1, 10])
     least = max(drawn.min(), min(_LEAST_SHOWN, drawn.max() / 100))
-    ax.set_ylim(least / 1.6, drawn.max() * 1.6)
+    ax.set_ylim(least / 1.6, drawn.max() * 1.6)  # wide enough to hold a tick at 1, 2 or 5
     ax.set_yscale("log")
     style.plain_numbers(ax.yaxis)
-    ax.grid(axis="y")
-
-
-def _date_axis(ax: Axes, case: Case) -> None:
-    days = date2num(case.dates)
-    ax.set_xlim(days[0] - 0.5, days[-1] + 0.5)
-    if len(days) < _WEEK:  # matplotlib would mark hours
-        ax.xaxis.set_major_locator(FixedLocator(days[:: 1 + len(days) // 4]))
-        ax.xaxis.set_major_formatter(DateFormatter("%Y-%m-%d"))
-    else:
-        ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=8))
-        one_year = case.dates[0].year == case.dates[-1].year
-        dates = ConciseDateFormatter(locator, show_offset=one_year, **_DATE_FORMATS)
-        ax.xaxis.set_major_formatter(dates)
 
 
 @style.styled()
-def plot_kits(results: Results, agent: str | None = None, ax: Axes | None = None) -> Axes:
-    """An agent's kits by county and day (the best agent's by default), most kits at the top."""
+def plot_kits(
+    results: Results,
+    agent: str | None = None,
+    ax: Axes | None = None,
+    *,
+    title: str | bool = True,
+    caption: str | bool = True,
+    width: float | None = None,
+) -> Axes:
+    """An agent's kits by county and day, with the counties that got most at the top.
+
+    Args:
+        results: One case; choose it from a sweep with `select`.
+        agent: Its label; by default the best under the first score.
+        ax: Axes to draw on, in place of a new figure.
+        title: True for the usual title, False for none, or your own.
+        caption: Likewise, for the notes and the source.
+        width: Of a new figure, in inches: 8 by default, and 3.5 for a column of a paper.
+    """
     case, agent = results.case, standings.chosen_agent(results, agent)
     kits = shading.kits(case, agent, per_head=False)
-    ax = heat_map(ax, case, kits, kits.values)
-    marks.title(ax, f"Kits by county: {marks.name(case, agent)}")
-    return marks.sign(ax, results, marks.averaged(case))
+    title = choose(title, f"Kits by {marks.place(case)}: {marks.name(case, agent)}")
+    frame = Frame(ax, width, title, marks.caption(caption, results, marks.averaged(case)))
+    heat_map(frame, case, kits, kits.values, rows_that_fit(ax))
+    return frame.finish()
+
+
+def rows_that_fit(ax: Axes | None) -> int:
+    """The most rows for a heat map on these axes, after a title, dates and a caption."""
+    if ax is None:
+        return MOST_ROWS
+    inches = ax.bbox.height / ax.figure.dpi
+    return int(np.clip((inches - 0.6) / _ROW_INCHES, 3, MOST_ROWS))
 
 
 def heat_map(
-    ax: Axes | None, case: Case, shade: shading.Shading, by: Floats, **key_place: object
-) -> Axes:
-    """A row for each of the counties with most of `by`, and one for the mean of the rest."""
+    frame: Frame, case: Case, shade: shading.Shading, by: Floats, most: int, beside: bool = False
+) -> None:
+    """Shade a row for each of the leading counties, and one for the mean of the rest.
+
+    Args:
+        frame: Where to draw.
+        case: Gives the dates and the counties' names.
+        shade: The values, by day and county.
+        by: Other values, whose totals order the counties.
+        most: The most rows.
+        beside: Whether this is one of two side by side, whose keys go below them.
+    """
     order = np.argsort(-by.sum(axis=0), kind="stable")
-    top, rest = np.split(order, [_MOST_ROWS - (len(order) > _MOST_ROWS)])
-    names, rows = case.names, list(shade.values.T[top])
-    labels = [style.shorten(names[county], 26) for county in top]
+    top, rest = np.split(order, [most - (len(order) > most)])
+    names, values = np.array(case.names, object), np.ma.masked_invalid(shade.values)
+    named, rows = list(names[top]), list(values.T[top])
     if rest.size:
-        labels.append(f"mean of {len(rest):,} others")
-        rows.append(shade.values[:, rest].mean(axis=1))
-    ax = marks.row_axes(ax, labels, 0.17, 2)
-    first, last = date2num(case.dates[[0, -1]])
-    extent = first - 0.5, last + 0.5, len(rows) - 0.5, -0.5
-    norm = PowerNorm(shade.gamma, 0, shading.ceiling(np.array(rows)))
-    image = ax.imshow(rows, shade.colours, norm, aspect="auto", extent=extent, interpolation="none")
-    ax.tick_params(axis="y", labelsize=8)
-    _date_axis(ax, case)
-    marks.colour_key(ax, image, shade.label, shade.is_share, **key_place)
-    return ax
-
-
-def heat_map_height(case: Case) -> float:
-    return 2.8 + 0.17 * min(len(case.counties), _MOST_ROWS)
+        named.append(f"mean of {len(rest):,} others")
+        rows.append(values[:, rest].mean(axis=1))
+    shown, first = np.ma.array(rows), date2num(case.dates[0]) - 0.5
+    edges = first + np.arange(len(case.dates) + 1), np.arange(len(rows) + 1) - 0.5
+    norm = PowerNorm(shade.gamma, 0, shading.ceiling(shown.compressed()))
+    # Cells as shapes would make a PDF large, and show hairlines between them.
+    cells = frame.ax.pcolormesh(*edges, shown, cmap=shade.colours, norm=norm, rasterized=True)
+    frame.ax.set_facecolor(shading.NO_DATA)
+    ticks.date_ticks(frame.ax.xaxis, case.dates)
+    labels.rows(frame, named, pitch=1.4, lines=1)
+    frame.x_label("", tick_lines=2)
+    labels.colour_key(frame, cells, shade.label, shade.is_share, below=beside)

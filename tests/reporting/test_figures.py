@@ -26,6 +26,14 @@ def drawn(ax, gid):
     return next(artist for artist in ax.get_children() if artist.get_gid() == gid)
 
 
+def marks_of_cases(ax):
+    return np.array([line.get_xdata() for line in ax.lines if line.get_gid() == "case"])
+
+
+def key(ax):
+    return [" ".join(text.get_text().split()) for text in ax.get_legend().get_texts()]
+
+
 def cells(ax):
     return {text.get_position(): text.get_text() for text in ax.texts}
 
@@ -97,7 +105,7 @@ def test_kits_show_the_winners_busiest_counties_and_the_mean_of_the_rest(made):
     results = made(counties=ta.us_counties("Florida"))
     ax, kits = ta.plot_kits(results), results.case.kits("thompson")
     assert (rows(ax)[0], rows(ax)[-1]) == ("Washington", "mean of 43 others")
-    shown = np.asarray(ax.images[0].get_array())
+    shown = np.asarray(ax.collections[0].get_array())
     assert shown[0] == pytest.approx(kits[:, -1])
     assert shown[-1] == pytest.approx(kits[:, :43].mean(axis=1))
 
@@ -114,8 +122,8 @@ def test_other_regions_get_heat_maps_of_plain_kits(made):
     results = made(counties=[ta.County("Kent"), ta.County("Essex")])
     kits, rates = ta.plot_maps(results, "naive")
     assert rows(kits) == ["Essex", "Kent"]
-    assert kits.images[0].get_array().tolist() == results.case.kits("naive").T[::-1].tolist()
-    assert rates.images[0].get_array().tolist() == results.case.rates.T[::-1].tolist()
+    assert kits.collections[0].get_array().tolist() == results.case.kits("naive").T[::-1].tolist()
+    assert rates.collections[0].get_array().tolist() == results.case.rates.T[::-1].tolist()
 
 
 def test_a_county_without_an_outline_is_named(made):
@@ -138,7 +146,8 @@ def test_sweeps_show_each_winner_and_the_spread_against_the_baseline(swept):
     winners = {(0, 0): "b", (1, 0): "a", (0, 1): "a", (1, 1): "all tie"}
     assert cells(ta.plot_winners(results)) == winners
     ax = ta.plot_spread(results)
-    assert list(drawn(ax, "b").get_xdata()) == pytest.approx([0.5, -0.2])
+    assert rows(ax) == ["b", "a"]
+    assert marks_of_cases(ax) == pytest.approx(np.array([[0.5, 0], [-0.2, 0]]))
     assert set(cells(ax).values()) == {"best in 1 of 2"}
 
 
@@ -150,7 +159,7 @@ def test_a_score_that_a_case_lacks_is_blank_and_not_a_tie(made):
 
 def test_a_key_too_long_for_its_figure_counts_the_rest(made):
     ax = ta.plot_value_grid(made({f"agent {n}": (100 + (n == 0) * 50, 1) for n in range(30)}))
-    *shown, rest = (text.get_text() for text in ax.get_legend().get_texts())
+    *shown, rest, _ = key(ax)
     assert rest == f"and {30 - len(shown)} more"
     ax.figure.draw_without_rendering()
     assert ax.get_legend().get_window_extent().y0 > 0
@@ -158,7 +167,7 @@ def test_a_key_too_long_for_its_figure_counts_the_rest(made):
 
 def test_a_baseline_of_zero_gives_plain_values(swept):
     results = swept({"a": (0, 1), "b": (5, 1)}, {"a": (0, 1), "b": (7, 1)})
-    assert list(drawn(ta.plot_spread(results), "b").get_xdata()) == pytest.approx([5, 7])
+    assert marks_of_cases(ta.plot_spread(results))[:, 0] == pytest.approx([5, 7])
 
 
 def test_a_long_sweep_does_not_grow_its_figure(swept):
@@ -232,4 +241,4 @@ def test_users_text_stays_text_in_a_figure_that_the_user_saves(hostile, hostile_
 
 def test_a_key_keeps_a_label_that_begins_with_an_underscore(made):
     ax = ta.plot_value_grid(made({"_a": (1, 1), "b": (2, 1)}))
-    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["_a", "b"]
+    assert key(ax) == ["A: _a", "B: b", "all tie"]
