@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from testalloc.agents.base import Evidence
+from testalloc.audit.findings import summary_row
 from testalloc.audit.logs import Log, Logs
 from testalloc.audit.measures import FEWEST_BLOCKS, MOST_DRAWS, Choices, win_probability
-from testalloc.audit.outcome import Audit, summary_row
+from testalloc.audit.outcome import Audit
 from testalloc.audit.sources import open_logs
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import listing, require, require_between, require_choice, require_whole
@@ -34,9 +35,10 @@ CAVEAT = (
     "planner chose. More testing lowers positivity (saturation), which biases β downward."
 )
 
-_WEEK, _FEWEST_WEEKS = 7, 8
-_DRAWS_AT_ONCE = 1_000_000
-_LEAST_SHAPE = 1e-9  # a Beta distribution needs both above 0
+_WEEK = 7  # resampling whole weeks keeps the weekly rhythm of testing within each block
+_FEWEST_WEEKS = 8  # fewer blocks than this give too narrow an interval, so days are resampled
+_DRAWS_AT_ONCE = 1_000_000  # bounds memory
+_LEAST_SHAPE = 1e-9  # a Beta distribution needs both its parameters above 0
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,9 @@ def audit_allocation(
         draws, seed: For the ideal allocator's totals; the seed also picks the resamples.
         state, counties, populations: As for `load_data`.
         reading: What a doubtful table leaves open, such as its date order.
+
+    >>> audit_allocation("synthetic", end="2020-06-30", draws=100).summary["subject"].tolist()
+    ['Florida']
     """
     settings = _Settings(discount, prior_tests, baseline, delay, block_days, draws, seed)
     wanted = Wanted(state, [counties] if isinstance(counties, str) else counties, populations)
@@ -129,8 +134,10 @@ def _audit(
         return None
     rates, shares, found = rates[trials], shares[trials], positives[trials].sum(axis=1)
     choices = Choices(rates, tests[trials], shares)
-    strengths = seen[*trials, np.where(shares > 0, rates, -1).argmax(axis=1)] + settings.prior_tests
-    winning = _winning(choices, strengths, found, replication, settings)
+    tests_behind_best = (
+        seen[*trials, np.where(shares > 0, rates, -1).argmax(axis=1)] + settings.prior_tests
+    )
+    winning = _winning(choices, tests_behind_best, found, replication, settings)
     block = settings.block_days or (_WEEK if np.ptp(day) + 1 >= _FEWEST_WEEKS * _WEEK else 1)
     interval = choices.resampled_interval((day - day[0]) // block, settings.seed)
     daily = _daily(log.dates[day], choices, found, tests.shape[1])
@@ -164,11 +171,20 @@ def _beliefs(tests: Any, positives: Any, delay: int, settings: _Settings) -> tup
 
 
 def _winning(
-    choices: Choices, strengths: Floats, found: Floats, replication: np.ndarray, settings: _Settings
+    choices: Choices,
+    tests_behind_best: Floats,
+    found: Floats,
+    replication: np.ndarray,
+    settings: _Settings,
 ) -> float:
-    """Against all of each day's kits in its best county, whose positives are beta-binomial."""
+    """The chance of beating an allocator who sends all of each day's kits to its best county.
+
+    That county's rate is uncertain, so its positives are drawn from a beta-binomial.
+    """
     rng, kits = np.random.default_rng(settings.seed), np.rint(choices.sizes).astype(np.int64)
-    shapes = np.maximum(strengths * np.array([choices.best, 1 - choices.best]), _LEAST_SHAPE)
+    shapes = np.maximum(
+        tests_behind_best * np.array([choices.best, 1 - choices.best]), _LEAST_SHAPE
+    )
     runs = pd.Series(replication).groupby(replication).indices.values()
     draws, chances = -(-settings.draws // len(runs)), []
     for run in runs:

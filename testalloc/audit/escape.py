@@ -7,15 +7,16 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from testalloc.audit.findings import summary_row
 from testalloc.audit.measures import MOST_DRAWS, Choices, win_probability
-from testalloc.audit.outcome import Audit, summary_row
+from testalloc.audit.outcome import Audit
 from testalloc.audit.task import EscapeTask
 from testalloc.audit.trials import read_trials
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import listing, require_whole
 from testalloc.tables.reader import Source
 
-_DRAWS_AT_ONCE = 250_000
+_DRAWS_AT_ONCE = 250_000  # 2 MB, so that the noise can be kept and used for every subject
 _NOTES = (
     "Regret is the expected reward given up against an ideal Bayesian player who saw the same "
     "trials. The win probability is the chance that the subject's actual total beats that "
@@ -41,6 +42,11 @@ def audit_escape(
         task: The rules and the player's prior.
         draws, seed: For the ideal player's totals, from which the win probability comes.
         decimal, sheet: As for `load_data`.
+
+    >>> from testalloc import simulate_escape
+    >>> ideal_player = simulate_escape(math.inf, trials=20)
+    >>> audit_escape(ideal_player).summary[["regret", "beta"]].to_numpy().tolist()
+    [[0.0, inf]]
     """
     task = task or EscapeTask()
     require_whole("draws", draws, 1, MOST_DRAWS)
@@ -97,10 +103,9 @@ def _ideal_totals(
         part = slice(first, first + step)
         normal = noise(first)[: len(fid[part])]
         if task.utility:
-            totals += task.reward(fid[part, None], mean[part, None] + sd[part, None] * normal).sum(
-                0
-            )
-        else:  # two outcomes a trial need no AD worked out, which is several times quicker
+            attacks = mean[part, None] + sd[part, None] * normal
+            totals += task.reward(fid[part, None], attacks).sum(axis=0)
+        else:  # all that matters is whether the player escapes, which is several times quicker
             escapes = normal <= ((fid[part] - task.margin - mean[part]) / sd[part])[:, None]
             totals += np.einsum("t,td->d", task.stakes(fid[part]), escapes)
             totals -= task.pain * len(normal)
@@ -108,7 +113,7 @@ def _ideal_totals(
 
 
 def _colors(colors: pd.Series) -> str:
-    """Rarest first, as a mistyped colour is learnt from scratch and should be seen."""
+    """A count of trials by colour, rarest first, so that a mistyped colour stands out."""
     counts = colors.value_counts(ascending=True)
     return f"Trials by colour: {listing((f'{c!r} {n:,}' for c, n in counts.items()), most=8)}."
 

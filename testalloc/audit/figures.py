@@ -12,17 +12,19 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from testalloc.audit.outcome import Audit
+from testalloc.audit.findings import Findings
 from testalloc.reporting import style
 from testalloc.reporting.style import ACCENT, FAINT, INK, MUTED, WIDTH, shorten, styled
 
-Drawing = tuple[Callable[[Axes, pd.DataFrame], None], list[Line2D]]
+Drawing = tuple[Callable[[Axes, pd.DataFrame], None], list[Line2D]]  # draws a panel; its legend
 
-_PANELS, _NAMED, _POINTS = 6, 30, 2_000
+_PANELS = 6  # subjects whose choices are drawn; more would not fit a page
+_NAMED = 30  # subjects whose names fit down an axis
+_POINTS = 2_000  # trials drawn in a panel; more would only cover each other
 _ALWAYS_SHOWN = 200  # a β of this size or less is within the axis
 _DAY = pd.Timedelta(days=1)
-_PLAIN = ("blue", "orange", "green", "red", "purple", "brown", "pink", "cyan")
-_INKS = {name: f"tab:{name}" for name in _PLAIN} | {"yellow": "#d4b800", "black": "black"}
+_COLOUR_WORDS = ("blue", "orange", "green", "red", "purple", "brown", "pink", "cyan")
+_COLOURS = {name: f"tab:{name}" for name in _COLOUR_WORDS} | {"yellow": "#d4b800", "black": "black"}
 _LINES: dict[str, dict[str, Any]] = {
     "ideal_rate": {"color": INK, "linewidth": 1, "label": "ideal allocator"},
     "expected_rate": {"color": ACCENT, "linewidth": 1.6, "label": "actual tests"},
@@ -30,14 +32,24 @@ _LINES: dict[str, dict[str, Any]] = {
 }
 
 
-def write_figures(audit: Audit, folder: Path) -> None:
+def write_figures(audit: Findings, folder: Path) -> None:
+    """Write choices.png and rationality.png.
+
+    Args:
+        audit: What to draw.
+        folder: Where they go.
+    """
     style.save_figure(plot_choices(audit), folder / "choices.png")
     style.save_figure(plot_rationality(audit), folder / "rationality.png")
 
 
 @styled()
-def plot_choices(audit: Audit) -> Figure:
-    """A panel for each subject; of many, for a few spaced evenly by rank of β."""
+def plot_choices(audit: Findings) -> Figure:
+    """A panel for each subject; of many, for a few spaced evenly by rank of β.
+
+    Args:
+        audit: From `audit_escape` or `audit_allocation`.
+    """
     ranked = _ranked(audit)
     shown = ranked.iloc[np.unique(np.linspace(0, len(ranked) - 1, _PANELS).round().astype(int))]
     columns = min(len(shown), 2)
@@ -60,8 +72,12 @@ def plot_choices(audit: Audit) -> Figure:
 
 
 @styled()
-def plot_rationality(audit: Audit) -> Figure:
-    """β with its interval, regret and the win probability, a row for each subject."""
+def plot_rationality(audit: Findings) -> Figure:
+    """β with its interval, regret and the win probability, a row for each subject.
+
+    Args:
+        audit: From `audit_escape` or `audit_allocation`.
+    """
     ranked = _ranked(audit)
     named, places = len(ranked) <= _NAMED, np.arange(1, len(ranked) + 1)
     height = 1.6 + 0.24 * len(ranked) if named else 5.5
@@ -93,11 +109,11 @@ def plot_rationality(audit: Audit) -> Figure:
     )
 
 
-def _ranked(audit: Audit) -> pd.DataFrame:
+def _ranked(audit: Findings) -> pd.DataFrame:
     return audit.summary.sort_values("beta", ascending=False, kind="stable")
 
 
-def _captioned(ax: Axes, audit: Audit, remark: str) -> Figure:
+def _captioned(ax: Axes, audit: Findings, remark: str) -> Figure:
     style.caption(ax, remark + " ".join(filter(None, [audit.caption, audit.caveat])))
     assert isinstance(ax.figure, Figure)
     return ax.figure
@@ -129,30 +145,30 @@ def _beta_limits(values: np.ndarray) -> tuple[float, float]:
 
 
 def _escape_panel(trials: pd.DataFrame) -> Drawing:
-    inks = _inks(sorted(trials["color"].unique()))
+    palette = _colours_by_name(sorted(trials["color"].unique()))
 
     def draw(ax: Axes, own: pd.DataFrame) -> None:
         own = own.iloc[:: -(-len(own) // _POINTS)]
-        colours = own["color"].map(inks).fillna(MUTED)
+        colours = own["color"].map(palette).fillna(MUTED)
         ax.scatter(own["trial"], own["fid"], 7, colours, alpha=0.6)
         ax.scatter(own["trial"], own["ideal_fid"], 14, colours, marker="_")  # shows a lone trial
-        for name, part in own[own["color"].isin(inks)].groupby("color"):
-            ax.plot(part["trial"], part["ideal_fid"], color=inks[name], linewidth=1.3)
+        for name, part in own[own["color"].isin(palette)].groupby("color"):
+            ax.plot(part["trial"], part["ideal_fid"], color=palette[name], linewidth=1.3)
         ax.set(xlabel="trial", ylabel="FID")
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
 
     keys = [
         Line2D([], [], color=INK, marker="o", markersize=3, linestyle="", label="subject's choice"),
         Line2D([], [], color=INK, label="ideal player's"),
-        *(Line2D([], [], color=ink, lw=6, label=shorten(name, 14)) for name, ink in inks.items()),
+        *(Line2D([], [], color=c, lw=6, label=shorten(name, 14)) for name, c in palette.items()),
     ]
     return draw, keys
 
 
-def _inks(names: list[str]) -> dict[str, str]:
-    """A predator's own colour where it is a plain one, and a spare one while they last."""
-    own = {name: _INKS[name] for name in names if name in _INKS}
-    spare = [ink for ink in _INKS.values() if ink not in own.values()]
+def _colours_by_name(names: list[str]) -> dict[str, str]:
+    """The colour that each name stands for. Other names get unused colours, while those last."""
+    own = {name: _COLOURS[name] for name in names if name in _COLOURS}
+    spare = [colour for colour in _COLOURS.values() if colour not in own.values()]
     return own | dict(zip([name for name in names if name not in own], spare, strict=False))
 
 
@@ -160,7 +176,7 @@ def _allocation_panel() -> Drawing:
     def draw(ax: Axes, own: pd.DataFrame) -> None:
         for column, look in _LINES.items():
             ax.plot(own["date"], own[column], marker="." if len(own) < 15 else "", **look)
-        ax.set_ylabel("expected positive rate")
+        ax.set_ylabel("expected positivity")
         ax.yaxis.set_major_formatter(PercentFormatter(1))
         ax.xaxis.set_major_locator(dates := AutoDateLocator(minticks=2, maxticks=6))
         ax.xaxis.set_major_formatter(ConciseDateFormatter(dates))

@@ -19,8 +19,8 @@ from testalloc.places.county import County, labels
 from testalloc.tables.cells import parse_dates, parse_numbers, parse_sizes, refuse
 from testalloc.tables.limits import MAX_COUNTY_DAYS, check_count
 
-MOST_SUBJECTS = 1_000
-MOST_DAYS = 20_000
+MOST_SUBJECTS = 1_000  # agents × cases; each takes a fit and 2,000 resamples
+MOST_DAYS = 20_000  # over 50 years, so a longer span means a mistyped date
 MEANS = (
     "These kits and positives are means over replications, so no one replication saw this "
     "evidence. To audit what an agent itself saw, use a PandasResultConsumer's frame."
@@ -32,25 +32,46 @@ _BASES = {"synthetic": " Synthetic data, not real results.", "modelled": " Rates
 
 @dataclass(frozen=True, eq=False)
 class Log:
-    """One subject's counts, shaped (days, replications, counties); NaN tests where unknown."""
+    """Where one subject's tests went, and what they found.
+
+    Args:
+        subject: A region, or an agent in one case of a run.
+        counties, dates: The places and days that the arrays cover.
+        tests: Shaped (days, replications, counties); NaN where unknown.
+        positives: In the same shape.
+        delay: The days that results took, where the source says.
+    """
 
     subject: str
     counties: Sequence[County]
     dates: pd.DatetimeIndex
     tests: Floats
     positives: Floats
-    delay: int = 0  # the days that results took, where the source says
+    delay: int = 0
 
 
 @dataclass(frozen=True, eq=False)
 class Logs:
+    """All the subjects of one source.
+
+    Args:
+        logs: One for each subject.
+        caption: Credits the source.
+        notes: What a reader should know about it.
+    """
+
     logs: Sequence[Log]
     caption: str
     notes: Sequence[str] = ()
 
 
 def subject_name(agent: str, settings: Mapping[str, object]) -> str:
-    """
+    """An agent's name, with what tells its case from the others.
+
+    Args:
+        agent: Its label.
+        settings: The swept values of its case.
+
     >>> subject_name("thompson", {"saturation": 0.5})
     'thompson [saturation=0.5]'
     """
@@ -59,7 +80,14 @@ def subject_name(agent: str, settings: Mapping[str, object]) -> str:
 
 
 def read_agent_log(published: Published, how: Reading, state: str | None, run: Logs | None) -> Logs:
-    """A table of agent, date, county, kits, positives. `run` is the run that wrote it, if known."""
+    """Read a table of agent, date, county, kits and positives.
+
+    Args:
+        published: The table, and its name.
+        how: What the user said about reading it.
+        state: Where its counties are, if their names leave that open.
+        run: The saved run that wrote it, if known, for populations and the result delay.
+    """
     layout = lay_out(published.table, how)
     rows = _rows(layout, how)
     settings = _settings(layout, rows)
@@ -99,12 +127,15 @@ def _rows(layout: Layout, how: Reading) -> pd.DataFrame:
 
 
 def _settings(layout: Layout, rows: pd.DataFrame) -> pd.DataFrame:
-    """The swept columns. Any sweep repeats rows, but for windows that do not overlap."""
+    """The columns that tell a sweep's cases apart.
+
+    A sweep shows itself by repeating an agent's days, unless its cases cover different dates.
+    """
     others = layout.table[layout.others].astype("str").fillna("")
     known = [find_column(others, name) for name in ("agent", "replication", "data")]
     swept = rows.duplicated(_KEY).any()
     varying = [h for h in others if h not in known and others[h].nunique() > 1]
-    return others[[header for header in varying if swept or header == "window"]]
+    return others[[header for header in varying if swept or header in ("window", "period")]]
 
 
 def _places(rows: pd.DataFrame, state: str | None, run: Logs | None) -> dict[str, County]:

@@ -10,16 +10,17 @@ from numpy.typing import ArrayLike
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import require
 
-RESAMPLES = 2_000
-MOST_DRAWS = 100_000
-MOST_BLOCKS = 5_000
-FEWEST_BLOCKS = 5
+RESAMPLES = 2_000  # puts 50 beyond each end of a 95% interval
+MOST_DRAWS = 100_000  # by then a win probability is good to 0.2 points
+MOST_BLOCKS = 5_000  # the resamples' weights then take 80 MB
+FEWEST_BLOCKS = 5  # fewer have too few distinct resamples to give a 2.5% tail
 
 _TAIL = 0.025
 _Z = NormalDist().inv_cdf(1 - _TAIL)
 _TIE = 1e-12  # as a share of the largest utility: a smaller gap is rounding error
-_PRECISION = 1e-7
-_MOST_STEPS = 200
+_PRECISION = 1e-7  # of β, as a share of its size
+_MOST_STEPS = 200  # far more than halving the bracket needs to reach that
+_TINY = 1e-300  # in place of 0 as a divisor
 
 
 class Choices:
@@ -44,12 +45,12 @@ class Choices:
         offered = np.True_ if self._shares is None else self._shares > 0
         self.best = utilities.max(axis=1, where=offered, initial=-np.inf)
         self.sizes = counts.sum(axis=1)
-        self._gaps = utilities - self.best[:, None]
+        self._gaps = utilities - self.best[:, None]  # 0 for the best option, and otherwise below 0
         self._gaps *= offered
-        self._spans = -self._gaps.min(axis=1)
+        self._spans = -self._gaps.min(axis=1)  # from each trial's worst option to its best
         self.regrets = np.abs(np.vecdot(counts, self._gaps))
         self._ties = _TIE * self.sizes * (np.abs(self.best) + self._spans)
-        self._scale = 1 / (self._spans.max() or 1)
+        self._scale = 1 / (self._spans.max() or 1)  # a β of about this size starts to matter
         self.beta = self._fit(self._summed, 0.0) if self._informative.any() else math.nan
 
     @property
@@ -58,7 +59,11 @@ class Choices:
         return float(self.regrets.sum())
 
     def expected_regrets(self, beta: float) -> Floats:
-        """Each trial's regret, on average, for a subject with this β."""
+        """Each trial's regret, on average, for a subject with this β.
+
+        Args:
+            beta: Any finite rationality; 0 follows the shares.
+        """
         return self._model(beta)[1]
 
     def interval(self) -> tuple[float, float]:
@@ -66,21 +71,26 @@ class Choices:
         if math.isnan(self.beta):
             return -math.inf, math.inf
         if math.isinf(self.beta):
-            end = self._end(-np.sign(self.beta), self._limit(), 0.0, 0.0)
+            end = self._bound(-np.sign(self.beta), self._limiting_likelihood(), 0.0, 0.0)
             return (end, math.inf) if self.beta > 0 else (-math.inf, end)
-        heights, _, variances = self._model(self.beta)
-        reach = _Z / math.sqrt(max(variances.sum(), 1e-300))
-        low, high = (self._end(side, heights.sum(), self.beta, reach) for side in (-1, 1))
+        log_likelihoods, _, variances = self._model(self.beta)
+        reach = _Z / math.sqrt(max(variances.sum(), _TINY))
+        low, high = (self._bound(side, log_likelihoods.sum(), self.beta, reach) for side in (-1, 1))
         return low, high
 
     def resampled_interval(self, blocks: ArrayLike, seed: int = 0) -> tuple[float, float]:
         """The 95% percentile interval of β, resampling whole blocks of trials. NaN with too few.
 
-        The score falls as β rises, so a percentile of the resamples' estimates is the root of that
-        percentile of their scores: two roots to find, and not one for every resample.
+        A resample's estimate is the β at which its expected regret equals its actual regret, and
+        expected regret always falls as β rises. So the β at which 2.5% of resamples still expect
+        too much is the upper bound. That takes one search for each bound, not one a resample.
+
+        Args:
+            blocks: For each trial, a label for the block that it belongs to.
+            seed: Picks the resamples.
         """
-        telling = self._informative
-        names, members = np.unique(np.asarray(blocks)[telling], return_inverse=True)
+        informative = self._informative
+        names, members = np.unique(np.asarray(blocks)[informative], return_inverse=True)
         count = len(names)
         require(count <= MOST_BLOCKS, f"At most {MOST_BLOCKS:,} blocks can be resampled.")
         if count < FEWEST_BLOCKS:
@@ -90,9 +100,9 @@ class Choices:
 
         def percentile(rank: int) -> float:
             def total(values: Floats, slopes: Floats) -> tuple[float, float]:
-                totals = weights @ np.bincount(members, values[telling])
+                totals = weights @ np.bincount(members, values[informative])
                 one = np.argpartition(totals, rank)[rank]
-                return totals[one], weights[one] @ np.bincount(members, slopes[telling])
+                return totals[one], weights[one] @ np.bincount(members, slopes[informative])
 
             return self._fit(total, self.beta if math.isfinite(self.beta) else 0.0)
 
@@ -100,6 +110,7 @@ class Choices:
 
     @property
     def _informative(self) -> np.ndarray:
+        """The trials in which something was chosen, from options that were not all alike."""
         return self.sizes * self._spans > self._ties
 
     @staticmethod
@@ -121,17 +132,17 @@ class Choices:
 
         return _root(excess, start, self._scale)
 
-    def _end(self, side: float, peak: float, centre: float, reach: float) -> float:
+    def _bound(self, side: float, peak: float, centre: float, reach: float) -> float:
         """Where the log likelihood has fallen far enough from its peak, on one side."""
 
         def fall(distance: float) -> tuple[float, float]:
-            heights, expected, _ = self._model(centre + side * distance)
-            return peak - heights.sum() - _Z**2 / 2, side * (self.regrets - expected).sum()
+            log_likelihoods, expected, _ = self._model(centre + side * distance)
+            return peak - log_likelihoods.sum() - _Z**2 / 2, side * (self.regrets - expected).sum()
 
         nearest = 0.0 if math.isfinite(self.beta) else -math.inf
         return float(centre + side * _root(fall, reach, self._scale, nearest))
 
-    def _limit(self) -> float:
+    def _limiting_likelihood(self) -> float:
         """The log likelihood as β goes to its infinite estimate."""
         distances = self._gaps if self.beta > 0 else self._gaps + self._spans[:, None]
         tied = np.abs(distances) * self.sizes[:, None] <= self._ties[:, None]
@@ -151,12 +162,16 @@ class Choices:
         weights *= self._gaps
         means = weights.sum(axis=1) / totals
         variances = np.vecdot(weights, self._gaps) / totals - means**2
-        heights = -beta * self.regrets - self.sizes * (np.log(totals) + shifts)
-        return heights, -self.sizes * means, self.sizes * variances
+        log_likelihoods = -beta * self.regrets - self.sizes * (np.log(totals) + shifts)
+        return log_likelihoods, -self.sizes * means, self.sizes * variances
 
 
 def win_probability(realised: float, ideal_totals: Floats) -> float:
     """The share of the ideal player's drawn totals that the subject's beats. A tie is no win.
+
+    Args:
+        realised: The subject's total reward.
+        ideal_totals: Draws of the ideal player's total.
 
     >>> win_probability(0.1 + 0.2, np.array([0.0, 0.3, 0.3, 1.0]))
     0.25
@@ -186,7 +201,11 @@ def _check(utilities: Floats, counts: Floats, shares: Floats | None) -> None:
 def _root(
     rising: Callable[[float], tuple[float, float]], x: float, scale: float, low: float = -math.inf
 ) -> float:
-    """Newton's method on a function that gives its value and slope, kept within a bracket."""
+    """Newton's method from `x`, on a function that gives its value and slope, within a bracket.
+
+    SciPy's `newton` keeps no bracket. With its `brentq`, which cannot use the slope, the whole
+    escape audit takes 1.35 times as long, after 0.3 s to import it.
+    """
     high, last = math.inf, math.inf
     for _ in range(_MOST_STEPS):
         value, slope = map(float, rising(x))
@@ -195,7 +214,7 @@ def _root(
         low, high = (low, x) if value > 0 else (x, high)
         size = abs(x) + scale
         # Far from the root the function is flat, and a full step would never come back.
-        step = -math.copysign(min(abs(value) / max(slope, 1e-300), 10 * size), value)
+        step = -math.copysign(min(abs(value) / max(slope, _TINY), 10 * size), value)
         if abs(step) <= _PRECISION * size:
             return x + step
         if math.isfinite(high - low) and not (low < x + step < high and abs(step) < last):

@@ -1,37 +1,28 @@
-"""What an audit found, and saving it."""
+"""An audit's findings, and saving them with their figures."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
-import pandas as pd
-
-from testalloc.base.files import basis_column, protect_folder, replacing_outputs, write_csv
+from testalloc.audit.findings import Findings
+from testalloc.base.files import basis_column, replacing_outputs, write_csv
 
 FILES = ("audit.csv", "trials.csv", "notes.txt", "choices.png", "rationality.png")
-COLUMNS = ("subject", "regret", "win_probability", "beta", "beta_low", "beta_high")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Audit:
-    """`summary` has a row for each subject, and `trials` one for each trial or day."""
+class Audit(Findings):
+    """What `audit_escape` and `audit_allocation` return.
 
-    kind: Literal["escape", "allocation"]
-    summary: pd.DataFrame
-    trials: pd.DataFrame
-    caption: str  # the data's credit; says so if it is synthetic or modelled
-    notes: Sequence[str]  # how to read the figures
-    caveat: str = ""  # goes wherever the figures go
-
-    def __post_init__(self) -> None:
-        for table in (self.summary, self.trials):
-            table.attrs["source"] = self.caption
+    `summary` has a row for each subject, and `trials` one for each trial or day. `caption` credits
+    the data, and `notes` and `caveat` say how to read the measures.
+    """
 
     def save(self, folder: str | Path, figures: bool = True) -> None:
-        """Write the tables, notes and figures, replacing an earlier audit in the folder."""
-        protect_folder(Path(folder), FILES)
-        with replacing_outputs(Path(folder)) as scratch:
+        """Write the tables, notes and figures.
+
+        Args:
+            folder: An earlier audit there is replaced, and any other file is left alone.
+            figures: Whether to draw them.
+        """
+        with replacing_outputs(folder, FILES) as scratch:
             write_csv(self.summary.assign(data=self.caption), scratch / "audit.csv")
             write_csv(self.trials.assign(**basis_column(self.caption)), scratch / "trials.csv")
             text = "".join(f"{line}\n" for line in (self.caption, self.caveat, *self.notes) if line)
@@ -40,13 +31,3 @@ class Audit:
                 from testalloc.audit.figures import write_figures
 
                 write_figures(self, scratch)
-
-    def __repr__(self) -> str:
-        table = self.summary.to_string(index=False, max_rows=30)
-        return f"{table}\n{self.caption} {self.caveat}".rstrip()
-
-
-def summary_row(
-    subject: str, regret: float, winning: float, beta: float, interval: tuple[float, float]
-) -> Mapping[str, object]:
-    return dict(zip(COLUMNS, (subject, regret, winning, beta, *interval), strict=True))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from testalloc.audit.logs import MEANS, MOST_SUBJECTS, Log, Logs, read_agent_log, subject_name
 from testalloc.base.errors import require
+from testalloc.base.files import user_path
 from testalloc.datasets import Panel, load_data
 from testalloc.datasets.clean.cleaning import Wanted, clean
 from testalloc.datasets.clean.selection import choose, read_populations, with_populations
@@ -27,7 +28,15 @@ def open_logs(
     wanted: Wanted,
     dates: tuple[pd.Timestamp | None, pd.Timestamp | None],
 ) -> Logs:
-    if isinstance(source, str | Path) and Path(source, "run.json").is_file():
+    """Each subject's tests and positives, from any source that `audit_allocation` takes.
+
+    Args:
+        source: A table of real results, an agents' log, or a run or its folder.
+        how: What the user said about reading a table.
+        wanted: The state, counties and populations to use.
+        dates: The first and last day, for a source that is downloaded in parts.
+    """
+    if isinstance(source, str | Path) and (user_path(source) / "run.json").is_file():
         source = load_results(source)
     if isinstance(source, str) and source == "synthetic":
         source = load_data(state=wanted.state)
@@ -74,10 +83,10 @@ def _from_run(results: Results) -> Logs:
 
 
 def _run_beside(source: Source) -> Logs | None:
-    """A run's daily.csv leaves its populations, delay and credit to the files around it."""
+    """The saved run whose daily.csv this is, which knows its populations, delay and credit."""
     if isinstance(source, pd.DataFrame) or Path(source).name != "daily.csv":
         return None
-    folder = Path(source).parent
+    folder = user_path(source).parent
     saved = all((folder / name).is_file() for name in ("run.json", "arrays.npz"))
     return _from_run(load_results(folder)) if saved else None
 

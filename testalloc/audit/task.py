@@ -21,12 +21,12 @@ from testalloc.base.errors import (
 
 ByColor = float | Mapping[str, float]
 
-MOST_OPTIONS = 10_001
+MOST_OPTIONS = 10_001  # 0 to 100 in steps of 0.01
 LARGEST = 1e9  # of any distance, money or pain
 OTHER_COLORS = "*"
 
 _BELIEFS = {"sigma": 1e-9, "prior_mean": -LARGEST, "prior_sd": 0}  # each with its least value
-_CELLS_AT_ONCE = 1_000_000
+_CELLS_AT_ONCE = 1_000_000  # bounds memory
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +44,9 @@ class EscapeTask:
         reveal_every: AD is shown after every nth trial of a subject; 0 for never.
         utility: A function of arrays `fid` and `ad` that replaces money and pain.
         utility_draws: Monte Carlo draws for its expectation.
+
+    >>> EscapeTask().rational_choice(mean=50, sd=10).tolist()
+    [68.0]
     """
 
     fid_min: float = 0
@@ -71,26 +74,37 @@ class EscapeTask:
         for name, least in _BELIEFS.items():
             for value in self._by_color(name).values():
                 require_between(name, value, least, LARGEST)
-        self.money_at(0)
+        self.money_at(0)  # refuses bad points now, not in the middle of an audit
 
     @cached_property
     def options(self) -> Floats:
+        """Every FID on offer, from the lowest."""
         return (self.fid_min + self.fid_step * np.arange(self._option_count, dtype=float)).round(10)
 
     def positions(self, fid: ArrayLike) -> Counts:
-        """Where the option nearest to each FID stands in `options`."""
+        """Where the option nearest to each FID stands in `options`.
+
+        Args:
+            fid: Flight initiation distances.
+        """
         steps = (np.clip(fid, self.fid_min, self.options[-1]) - self.fid_min) / self.fid_step
         return np.rint(steps).astype(np.int64)
 
     def money_at(self, fid: ArrayLike) -> Floats:
-        """The money for escaping from these distances."""
+        """The money for escaping from these distances.
+
+        Args:
+            fid: Flight initiation distances.
+        """
         return np.interp(np.asarray(fid, float), *self._money_points)
 
     def beliefs(self, trials: pd.DataFrame) -> pd.DataFrame:
         """The posterior on each colour's mean, and AD's predictive, before each trial is played.
 
-        `trials` has subject, color and ad, each subject's rows in the order played. The columns
-        returned are mean, posterior_sd and predictive_sd.
+        The columns returned are mean, posterior_sd and predictive_sd.
+
+        Args:
+            trials: Has subject, color and ad, with each subject's rows in the order played.
         """
         sigma, prior_mean, prior_sd = (self.per_trial(name, trials["color"]) for name in _BELIEFS)
         number = trials.groupby("subject").cumcount() + 1
@@ -104,7 +118,12 @@ class EscapeTask:
         return pd.DataFrame({"mean": mean, **spreads})
 
     def per_trial(self, setting: str, colors: pd.Series) -> Floats:
-        """sigma, prior_mean or prior_sd for each of these trials."""
+        """One setting's value in each trial.
+
+        Args:
+            setting: "sigma", "prior_mean" or "prior_sd".
+            colors: Each trial's colour.
+        """
         values, colors = self._by_color(setting), plain_names(colors)
         default = values.pop(OTHER_COLORS, getattr(EscapeTask, setting))
         for color in values:
@@ -112,32 +131,62 @@ class EscapeTask:
         return colors.map(values).astype(float).fillna(default).to_numpy()
 
     def escape_probability(self, mean: ArrayLike, sd: ArrayLike) -> Floats:
-        """Shaped (trials, options), for AD ~ N(mean, sd²) in each trial."""
+        """Each option's chance of escape, shaped (trials, options).
+
+        Args:
+            mean, sd: Of the attack distance, as the player predicts it in each trial.
+        """
         return ndtr((self.options - self.margin - _column(mean)) / _column(sd))
 
     def expected_money(self, mean: ArrayLike, sd: ArrayLike) -> Floats:
+        """Each option's expected money, shaped (trials, options).
+
+        Args:
+            mean, sd: Of the attack distance, as the player predicts it in each trial.
+        """
         return self.escape_probability(mean, sd) * self.money_at(self.options)
 
     def expected_pain(self, mean: ArrayLike, sd: ArrayLike) -> Floats:
-        """As a utility, so at most 0."""
+        """Each option's expected pain, shaped (trials, options). As a utility, it is at most 0.
+
+        Args:
+            mean, sd: Of the attack distance, as the player predicts it in each trial.
+        """
         return self.pain * (self.escape_probability(mean, sd) - 1)
 
     def utilities(self, mean: ArrayLike, sd: ArrayLike) -> Floats:
-        """Each option's expected reward, shaped (trials, options)."""
+        """Each option's expected reward, shaped (trials, options).
+
+        Args:
+            mean, sd: Of the attack distance, as the player predicts it in each trial.
+        """
         if self.utility:
             return self._monte_carlo(_column(mean), _column(sd))
         return self.escape_probability(mean, sd) * self.stakes(self.options) - self.pain
 
     def rational_choice(self, mean: ArrayLike, sd: ArrayLike) -> Floats:
-        """The FID with the highest expected reward in each trial; the lowest of any that tie."""
+        """The FID with the highest expected reward in each trial; the lowest of any that tie.
+
+        Args:
+            mean, sd: Of the attack distance, as the player predicts it in each trial.
+        """
         return self.options[self.utilities(mean, sd).argmax(axis=1)]
 
     def stakes(self, fid: ArrayLike) -> Floats:
-        """How much better it is to escape than to be caught."""
+        """How much better it is to escape than to be caught.
+
+        Args:
+            fid: Flight initiation distances.
+        """
         return self.money_at(fid) + self.pain
 
     def reward(self, fid: Floats, ad: Floats) -> Floats:
-        """What a trial pays."""
+        """What a trial pays.
+
+        Args:
+            fid: The distance at which the subject fled.
+            ad: The distance at which the predator attacked.
+        """
         if not self.utility:
             return np.where(fid >= ad + self.margin, self.money_at(fid), -self.pain)
         shape = np.broadcast_shapes(fid.shape, ad.shape)
@@ -152,7 +201,10 @@ class EscapeTask:
         return rewards
 
     def _monte_carlo(self, mean: Floats, sd: Floats) -> Floats:
-        """One draw from each of many equally likely slices, shared by every option and trial."""
+        """The expectation of a user's utility, from one draw in each equally likely range of AD.
+
+        Every option and trial uses the same draws, so that noise does not reorder the options.
+        """
         count = self.utility_draws
         normal = ndtri((np.arange(count) + np.random.default_rng(0).random(count)) / count)
         totals = np.zeros((len(mean), len(self.options)))
@@ -164,6 +216,7 @@ class EscapeTask:
 
     @property
     def _option_count(self) -> int:
+        # The small addition keeps the last option where, say, 0.3 / 0.1 falls just short of 3.
         return int((self.fid_max - self.fid_min) / self.fid_step + 1e-9) + 1
 
     @cached_property

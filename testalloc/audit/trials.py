@@ -17,7 +17,7 @@ from testalloc.tables.documents import source_name
 from testalloc.tables.limits import check_count
 from testalloc.tables.reader import Source, read_table
 
-MOST_SUBJECTS = 20_000
+MOST_SUBJECTS = 20_000  # about a minute of fitting
 MOST_UTILITIES = 202_000_000  # trials × options: 2 million trials of the default task
 MOST_UTILITIES_EACH = 10_100_000  # one subject's are in memory together
 MOST_UTILITY_CALLS = 25_000_000_000  # trials × options × draws, for a user's function
@@ -36,7 +36,13 @@ _SYNTHETIC = "synthetic"
 def read_trials(
     source: Source, task: EscapeTask, decimal: str | None = None, sheet: str | None = None
 ) -> tuple[pd.DataFrame, str]:
-    """The checked trials, each subject's together and in order, and the credit for them."""
+    """The checked trials, each subject's together and in order, and the credit for them.
+
+    Args:
+        source: A file or DataFrame of subject, trial, color, fid, ad.
+        task: Says which FIDs were on offer.
+        decimal, sheet: As for `load_data`.
+    """
     table = read_table(source, [name for names in _HEADERS.values() for name in names], sheet)
     with naming("The header row"):
         cells = {role: table[require_column(table, *names)] for role, names in _HEADERS.items()}
@@ -69,7 +75,12 @@ def simulate_escape(
     Args:
         beta: One subject's β, or each one's in a list or by name. `math.inf` is the ideal player.
         trials: For each subject. Colours come at random.
+        task: The rules and the ideal player's prior.
         means: The true mean AD of each colour.
+        seed: The same seed gives the same table.
+
+    >>> list(simulate_escape([0, 20], trials=5))
+    ['subject', 'trial', 'color', 'fid', 'ad', 'source']
     """
     task, betas = task or EscapeTask(), _named(beta)
     require_whole("trials", trials, 1, math.inf)
@@ -89,9 +100,10 @@ def simulate_escape(
 
 def _check_size(subjects: int, longest: int, trials: int, task: EscapeTask) -> None:
     options = len(task.options)
+    cost = max(options, 101)  # with fewer options than the default task's, rows set the cost
     check_count(subjects, MOST_SUBJECTS, "subjects", "The table")
-    check_count(longest, MOST_UTILITIES_EACH // max(options, 101), "trials a subject", "The table")
-    check_count(trials, MOST_UTILITIES // max(options, 101), "trials", "The table")
+    check_count(longest, MOST_UTILITIES_EACH // cost, "trials a subject", "The table")
+    check_count(trials, MOST_UTILITIES // cost, "trials", "The table")
     if task.utility:
         most = MOST_UTILITY_CALLS // (options * task.utility_draws)
         check_count(trials, most, "trials at this many utility_draws", "The table")

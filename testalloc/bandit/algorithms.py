@@ -7,7 +7,8 @@ from typing import Any
 
 from testalloc.agents.base import Agent
 from testalloc.base.errors import InputError, require, require_between, require_choice
-from testalloc.engine.loop import Setup, play
+from testalloc.engine.loop import play
+from testalloc.engine.setup import Setup
 from testalloc.model.parts import describe, labelled
 from testalloc.scenario.catalog import AGENTS, parameters
 
@@ -29,7 +30,9 @@ _NEED_COUNTIES = ("population", "density", "test-volume", "public-data")
 def textbook_agent(algorithm: str, epsilon: float | None = None) -> Agent:
     """The agent of this name or import path, with forgetting off. Settings go in brackets.
 
-    `epsilon` is for agents that have one; the rest ignore it.
+    Args:
+        algorithm: Such as "kl-ucb", "softmax(temperature=0.1)" or "module:Class".
+        epsilon: For agents that have one; the rest ignore it.
 
     >>> agent = textbook_agent("softmax(temperature=0.1)")
     >>> agent.temperature, agent.discount, textbook_agent("UCB").label
@@ -51,7 +54,12 @@ def textbook_agent(algorithm: str, epsilon: float | None = None) -> Agent:
 def textbook_agents(
     algorithms: Algorithm | Sequence[Algorithm], epsilon: float | None = None
 ) -> dict[str, Agent]:
-    """Agents by label. One that is already an object keeps its settings."""
+    """Agents by label.
+
+    Args:
+        algorithms: Names, as `textbook_agent` takes them, or agents, which keep their settings.
+        epsilon: For the named algorithms that have one.
+    """
     algorithms = [algorithms] if isinstance(algorithms, str | Agent) else algorithms
     require(algorithms, "Name at least one algorithm.")
     agents = [a if isinstance(a, Agent) else textbook_agent(a, epsilon) for a in algorithms]
@@ -62,7 +70,13 @@ def textbook_agents(
 
 
 def check_before_running(setup: Setup, label: str, agent: Agent) -> None:
-    """Make one pull, so that an agent is compiled, or refused, before anyone waits on it."""
+    """Make one pull, so that an agent is compiled, or refused, before anyone waits on it.
+
+    Args:
+        setup: The arms.
+        label: The agent's name in messages.
+        agent: A copy of it makes the pull.
+    """
     try:
         next(play(*setup.begin(agent, setup.briefing_for(0, label))))
     except InputError as error:

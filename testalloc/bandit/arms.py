@@ -8,7 +8,7 @@ import numpy as np
 
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import InputError, require, require_between, require_whole
-from testalloc.engine.loop import Setup
+from testalloc.engine.setup import Setup
 from testalloc.model.evaluators.base import TestKitEvaluator
 from testalloc.model.evaluators.random import RandomTestKitEvaluator
 from testalloc.model.parts import Briefing
@@ -18,6 +18,7 @@ from testalloc.tables.reader import read_numbers
 
 Means = str | Path | Sequence[float] | Floats
 
+# Far above the textbook runs, which have 25 arms and 200 trials of 100,000 pulls.
 MOST_ARMS = 1_000
 MOST_PULLS = 10_000_000
 MOST_TRIALS = 100_000
@@ -30,7 +31,12 @@ INSTANCES = {name: [int(n) / 100 for n in text.split()] for name, text in _IN_HU
 
 
 def read_means(means: Means, decimal: str | None = None) -> Floats:
-    """Each arm's mean, from numbers, a file of one a line, or a built-in instance: "5" or "25"."""
+    """Each arm's chance of a reward, checked.
+
+    Args:
+        means: Numbers, a file of one a line, or a built-in instance: "5" or "25".
+        decimal: The file's decimal mark, if it is in doubt.
+    """
     if str(means) in INSTANCES and not Path(str(means)).is_file():
         return np.array(INSTANCES[str(means)])
     if isinstance(means, str | Path):
@@ -58,10 +64,18 @@ def _checked(means: Floats, where: str) -> Floats:
     return means
 
 
-def bandit_stage(
+def bandit_setup(
     evaluator: TestKitEvaluator, arms: int, pulls: int, trials: int, seed: int
 ) -> Setup:
-    """One kit a day, with no delay and no diminishing returns."""
+    """One kit a day, with no delay and no diminishing returns.
+
+    Args:
+        evaluator: Pays the rewards.
+        arms: How many there are.
+        pulls: In each trial.
+        trials: Independent runs of an agent.
+        seed: The same seed gives the same rewards.
+    """
     require_whole("The number of arms", arms, 1, MOST_ARMS)
     require_whole("The number of pulls", pulls, 1, MOST_PULLS)
     require_whole("The number of trials", trials, 1, MOST_TRIALS)
@@ -74,13 +88,24 @@ def bandit_stage(
 
 
 def bernoulli_setup(means: Floats, pulls: int, trials: int, seed: int) -> Setup:
-    return bandit_stage(RandomTestKitEvaluator(means), len(means), pulls, trials, seed)
+    """The setup for arms whose means are known here.
+
+    Args:
+        means: Each arm's chance of a reward.
+        pulls: In each trial.
+        trials: Independent runs of an agent.
+        seed: The same seed gives the same rewards.
+    """
+    return bandit_setup(RandomTestKitEvaluator(means), len(means), pulls, trials, seed)
 
 
 def lai_robbins(means: Floats) -> float:
     """Σ (μ* − μ) / KL(μ, μ*) over the worse arms (Lai and Robbins 1985).
 
     In the limit, no rule that does well on all arms has regret below this multiple of ln(pulls).
+
+    Args:
+        means: Each arm's chance of a reward.
 
     >>> round(lai_robbins(np.array([0.4, 0.5])), 3)
     4.966

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from testalloc.bandit.algorithms import Algorithm, check_before_running, textbook_agents
-from testalloc.bandit.arms import MOST_PULLS, bandit_stage
+from testalloc.bandit.arms import MOST_PULLS, bandit_setup
 from testalloc.bandit.protocol import (
     LOOPBACK,
     USUAL_PORT,
@@ -21,9 +21,9 @@ from testalloc.bandit.protocol import (
 from testalloc.base.arrays import Counts, Floats
 from testalloc.base.errors import InputError, require
 from testalloc.engine.loop import play
-from testalloc.model.environment import Sees
 from testalloc.model.evaluators.base import TestKitEvaluator
 from testalloc.model.parts import Briefing
+from testalloc.model.today import Sees
 
 _REPLY = re.compile(r"([01])(?:\.0*)?\s*,\s*(\d+)")  # C's %f writes a reward as 1.000000
 
@@ -31,7 +31,7 @@ _REPLY = re.compile(r"([01])(?:\.0*)?\s*,\s*(\d+)")  # C's %f writes a reward as
 class _RemoteArms(TestKitEvaluator):
     """Rewards come from the server, so the ordinary loop can run the agent."""
 
-    server: Channel | None = None  # until there is one, as in a rehearsal, no pull pays
+    server: Channel | None = None  # None during the trial pull that checks the agent
 
     def fresh(self, briefing: Briefing, rng: np.random.Generator) -> Self:
         return self.join(briefing, rng)  # a connection cannot be copied
@@ -66,12 +66,22 @@ def play_bandit(
     port: int = USUAL_PORT,
     timeout: float = USUAL_TIMEOUT,
 ) -> pd.DataFrame:
-    """Pull a server's arms `horizon` times, or until it hangs up. Returns arm, pulls, rewards."""
+    """Pull the arms of a server over TCP. Returns a table of arm, pulls and rewards.
+
+    Args:
+        algorithm: A name, as `textbook_agent` takes it, or an agent.
+        arms: How many the server has.
+        horizon: How many pulls to make; by default until the server hangs up.
+        epsilon: For a named algorithm that has one.
+        seed: For the agent's own random choices.
+        host, port: The server's address.
+        timeout: Seconds for which the server may be silent.
+    """
     require_timeout(timeout)
     [(label, agent)] = textbook_agents([algorithm], epsilon).items()
     require(agent.sees == Sees.OWN_RESULTS, f"{label} needs the means, which only the server has.")
     remote = _RemoteArms()
-    setup = bandit_stage(remote, arms, MOST_PULLS if horizon is None else horizon, 1, seed)
+    setup = bandit_setup(remote, arms, MOST_PULLS if horizon is None else horizon, 1, seed)
     check_before_running(setup, label, agent)
     run, player = setup.begin(agent, setup.briefing_for(0, label))
     with closing(connect(host, port, timeout)) as remote.server:

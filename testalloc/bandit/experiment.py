@@ -15,14 +15,14 @@ from testalloc.bandit.algorithms import (
     textbook_agents,
 )
 from testalloc.bandit.arms import Means, bernoulli_setup, read_means
-from testalloc.bandit.curves import Contest, run_block
+from testalloc.bandit.curves import AgentTrials, run_block
 from testalloc.bandit.results import BanditResults
 from testalloc.base.errors import require, require_whole
 from testalloc.engine.execution import map_in_order
 from testalloc.engine.runner import Progress
 
 MOST_WORK = 100_000_000_000  # arms × pulls × trials, summed over the agents
-MOST_AGENTS = 50
+MOST_AGENTS = 50  # more lines than a figure can tell apart
 USUAL_SWEEP = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1.0)
 
 
@@ -44,8 +44,13 @@ def run_bandit(
     Args:
         means: Numbers, a file of one a line, or a built-in instance: "5" or "25".
         algorithms: Names, as `textbook_agent` takes them, or agents to play as they are.
+        pulls: In each trial.
+        trials: Independent runs of each algorithm.
         epsilon: For the named algorithms that have one; ε-greedy's default is 0.2.
-        sweep: Values of ε at which ε-greedy is also played, for `sweep_pulls` at most.
+        seed: The same seed gives the same results.
+        sweep: Values of ε at which ε-greedy is also played.
+        sweep_pulls: The most pulls in a trial of that sweep.
+        workers: The most cores to use; by default all.
         progress: Called with the blocks done and the blocks in all.
 
     >>> run_bandit([0.25, 0.75], "rr", pulls=100, trials=2).regret["mean"].tolist()
@@ -56,21 +61,21 @@ def run_bandit(
     setup = bernoulli_setup(means, pulls, trials, seed)
     short = bernoulli_setup(means, min(pulls, sweep_pulls), trials, seed)
     agents = textbook_agents(algorithms, epsilon)
-    main = [Contest(means, setup, label, agent) for label, agent in agents.items()]
-    swept = [Contest(means, short, str(e), textbook_agent("epsilon-greedy", e)) for e in values]
+    main = [AgentTrials(means, setup, label, agent) for label, agent in agents.items()]
+    swept = [AgentTrials(means, short, str(e), textbook_agent("epsilon-greedy", e)) for e in values]
     _require_room([*main, *swept])
-    for contest in main:
-        check_before_running(setup, contest.label, contest.agent)
+    for run in main:
+        check_before_running(setup, run.label, run.agent)
     # The usual algorithms are listed from quickest to slowest, and the slowest should start first.
     curves = _play([*reversed(main), *swept], workers, progress)
-    by_epsilon = {e: curves[contest] for e, contest in zip(values, swept, strict=True)}
-    return BanditResults.gather(means, setup, agents, [curves[c] for c in main], by_epsilon)
+    by_epsilon = {e: curves[run] for e, run in zip(values, swept, strict=True)}
+    return BanditResults.gather(means, setup, agents, [curves[run] for run in main], by_epsilon)
 
 
-def _require_room(contests: Sequence[Contest]) -> None:
-    count = len(contests)
+def _require_room(runs: Sequence[AgentTrials]) -> None:
+    count = len(runs)
     require(count <= MOST_AGENTS, f"A run has at most {MOST_AGENTS} agents, not {count:,}.")
-    briefings = [contest.setup.briefing for contest in contests]
+    briefings = [run.setup.briefing for run in runs]
     work = sum(len(b.counties) * int(b.days) * int(b.replications) for b in briefings)
     require(
         work <= MOST_WORK,
@@ -80,15 +85,15 @@ def _require_room(contests: Sequence[Contest]) -> None:
 
 
 def _play(
-    contests: Sequence[Contest], workers: int | None, progress: Progress | None
-) -> dict[Contest, pd.DataFrame]:
-    tasks = [(n, block) for n, c in enumerate(contests) for block in range(c.setup.blocks)]
+    runs: Sequence[AgentTrials], workers: int | None, progress: Progress | None
+) -> dict[AgentTrials, pd.DataFrame]:
+    tasks = [(n, block) for n, run in enumerate(runs) for block in range(run.setup.blocks)]
     curves, gathered = {}, []
-    with closing(map_in_order(partial(run_block, contests), tasks, workers)) as blocks:
+    with closing(map_in_order(partial(run_block, runs), tasks, workers)) as blocks:
         for done, (number, _) in enumerate(tasks):
             if progress:
                 progress(done, len(tasks))
             gathered.append(next(blocks))
-            if len(gathered) == (contest := contests[number]).setup.blocks:
-                curves[contest], gathered = pd.DataFrame(contest.curve(gathered)), []
+            if len(gathered) == (run := runs[number]).setup.blocks:
+                curves[run], gathered = pd.DataFrame(run.curve(gathered)), []
     return curves

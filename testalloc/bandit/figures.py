@@ -6,7 +6,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 
-from testalloc.bandit.results import BanditResults
+from testalloc.bandit.tables import BanditTables
 from testalloc.base.errors import require
 from testalloc.reporting import style
 
@@ -15,8 +15,13 @@ _LEAST_REGRET = 0.1  # on a log scale; the first pulls' regret may be far less, 
 
 
 @style.styled()
-def plot_bandit_regret(results: BanditResults, ax: Axes | None = None) -> Axes:
-    """Regret against pulls, with the Lai–Robbins bound."""
+def plot_bandit_regret(results: BanditTables, ax: Axes | None = None) -> Axes:
+    """Regret against pulls, with the Lai–Robbins bound.
+
+    Args:
+        results: From `run_bandit`.
+        ax: Where to draw; by default a new figure.
+    """
     ax = _draw_agents(results, "mean", style.axes(ax))
     if results.lai_robbins and results.pulls > 1:
         pulls = np.geomspace(2, results.pulls)
@@ -29,8 +34,13 @@ def plot_bandit_regret(results: BanditResults, ax: Axes | None = None) -> Axes:
 
 
 @style.styled()
-def plot_bandit_reward(results: BanditResults, ax: Axes | None = None) -> Axes:
-    """The mean reward at each pull."""
+def plot_bandit_reward(results: BanditTables, ax: Axes | None = None) -> Axes:
+    """The mean reward at each pull.
+
+    Args:
+        results: From `run_bandit`.
+        ax: Where to draw; by default a new figure.
+    """
     # Round-robin's sawtooth would hide the other lines.
     ax = _draw_agents(results, "reward", style.axes(ax), faint="round-robin")
     ax.axhline(results.means.max(), linestyle="--", color=style.INK, label="The best arm")
@@ -39,8 +49,13 @@ def plot_bandit_reward(results: BanditResults, ax: Axes | None = None) -> Axes:
 
 
 @style.styled()
-def plot_bandit_epsilon(results: BanditResults, ax: Axes | None = None) -> Axes:
-    """ε-greedy's regret against ε, at each horizon of the sweep."""
+def plot_bandit_epsilon(results: BanditTables, ax: Axes | None = None) -> Axes:
+    """ε-greedy's regret against ε, at each horizon of the sweep.
+
+    Args:
+        results: From `run_bandit`.
+        ax: Where to draw; by default a new figure.
+    """
     require(len(results.epsilon), "This run has no sweep; give run_bandit values of ε in `sweep`.")
     ax, horizons = style.axes(ax), list(results.epsilon.groupby("pulls"))[::-1]
     shades = mpl.colormaps["cividis"](np.linspace(0, 0.8, len(horizons)))
@@ -53,14 +68,20 @@ def plot_bandit_epsilon(results: BanditResults, ax: Axes | None = None) -> Axes:
     return _finish(ax, results, "Rings mark the least regret found at each horizon.")
 
 
-def write_figures(results: BanditResults, folder: Path) -> None:
+def write_figures(results: BanditTables, folder: Path) -> None:
+    """Write regret.png, reward.png and, after a sweep, epsilon.png.
+
+    Args:
+        results: What to draw.
+        folder: Where they go.
+    """
     style.save_figure(plot_bandit_regret(results), folder / "regret.png")
     style.save_figure(plot_bandit_reward(results), folder / "reward.png")
     if len(results.epsilon):
         style.save_figure(plot_bandit_epsilon(results), folder / "epsilon.png")
 
 
-def _draw_agents(results: BanditResults, column: str, ax: Axes, faint: str = "") -> Axes:
+def _draw_agents(results: BanditTables, column: str, ax: Axes, faint: str = "") -> Axes:
     for label, curve in results.curves.groupby("agent", sort=False):
         ax.plot(
             curve["pulls"],
@@ -82,7 +103,7 @@ def _scale_regret(ax: Axes) -> None:
         ax.set_ylim(0.8 * max(ax.dataLim.ymin, _LEAST_REGRET), 1.5 * ax.dataLim.ymax)
 
 
-def _finish(ax: Axes, results: BanditResults, note: str) -> Axes:
+def _finish(ax: Axes, results: BanditTables, note: str) -> Axes:
     ax.grid()
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
     style.plain_numbers(ax.xaxis)

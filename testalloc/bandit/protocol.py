@@ -19,7 +19,7 @@ _LONGEST = 256  # bytes in a message
 _END = re.compile(rb"[\0\n]")  # a newline too, for people typing at a terminal
 _PADDING = b"\0\r\n \t"
 _START_SECONDS = 5.0  # for a server that was launched together with its client
-_PARTING_SECONDS = 0.2
+_PARTING_SECONDS = 0.2  # for a peer to read our last message before we close
 
 
 class Disconnected(InputError):
@@ -27,7 +27,13 @@ class Disconnected(InputError):
 
 
 class Channel:
-    """Whole messages, however the network splits or joins them. `peer` names the other end."""
+    """Whole messages, however the network splits or joins them.
+
+    Args:
+        connection: A connected socket, which the channel now owns.
+        peer: What error messages call the other end.
+        timeout: Seconds for which the other end may be silent.
+    """
 
     def __init__(self, connection: socket.socket, peer: str, timeout: float) -> None:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -35,6 +41,11 @@ class Channel:
         self._unread = b""
 
     def send(self, message: str) -> None:
+        """Send one message.
+
+        Args:
+            message: ASCII text, without the NUL that will end it.
+        """
         self._connection.settimeout(self._timeout)
         try:
             self._connection.sendall(message.encode("ascii") + b"\0")
@@ -86,7 +97,12 @@ class Channel:
 
 
 def listen(host: str = LOOPBACK, port: int = USUAL_PORT) -> socket.socket:
-    """A socket for one client to connect to. Port 0 takes any free port."""
+    """A socket for one client to connect to.
+
+    Args:
+        host: The address to listen on.
+        port: 0 takes any that is free.
+    """
     _require_address(host, port, lowest=0)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
@@ -98,12 +114,23 @@ def listen(host: str = LOOPBACK, port: int = USUAL_PORT) -> socket.socket:
 
 
 def accept(listener: socket.socket, timeout: float) -> Channel:
-    """Wait for the first client, and turn later ones away."""
+    """Wait for the first client, and turn later ones away.
+
+    Args:
+        listener: From `listen`. It is closed.
+        timeout: Seconds for which the client may be silent, once connected.
+    """
     with listener:
         return Channel(listener.accept()[0], "client", timeout)
 
 
 def connect(host: str, port: int, timeout: float) -> Channel:
+    """Connect to a server, giving it a few seconds to start.
+
+    Args:
+        host, port: Its address.
+        timeout: Seconds for which it may be silent.
+    """
     _require_address(host, port, lowest=1)
     deadline = time.monotonic() + min(timeout, _START_SECONDS)
     while True:
@@ -117,6 +144,11 @@ def connect(host: str, port: int, timeout: float) -> Channel:
 
 
 def require_timeout(timeout: float) -> None:
+    """Refuse a timeout that a socket cannot keep.
+
+    Args:
+        timeout: In seconds.
+    """
     require_between("The timeout in seconds", timeout, 0.01, 1_000_000)
 
 

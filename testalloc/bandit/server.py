@@ -12,12 +12,22 @@ import numpy as np
 from testalloc.bandit.arms import Means, bernoulli_setup, read_means
 from testalloc.bandit.curves import expected_regret, realised_regret
 from testalloc.bandit.protocol import USUAL_TIMEOUT, Channel, accept, require_timeout
-from testalloc.base.errors import InputError, require
-from testalloc.model.environment import Environment, Sees
+from testalloc.base.errors import InputError
+from testalloc.base.files import protect_files, user_path
+from testalloc.model.environment import Environment
+from testalloc.model.today import Sees
 
 
 class Step(NamedTuple):
-    """A line of the log. Both regrets are totals so far; `regret` is the realised one."""
+    """A line of the log.
+
+    Args:
+        pull: Its number, from 1.
+        arm: The arm pulled, from 0.
+        reward: 0 or 1.
+        regret: The realised regret so far.
+        expected_regret: The sum so far of the best mean less the chosen arm's.
+    """
 
     pull: int
     arm: int
@@ -30,7 +40,14 @@ _HEADER = ",".join(Step._fields)
 
 
 class BanditServer:
-    """Bernoulli arms that one client pulls `horizon` times. It may be silent for `timeout` s."""
+    """Bernoulli arms that one client pulls over TCP.
+
+    Args:
+        means: Numbers, a file of one a line, or a built-in instance: "5" or "25".
+        horizon: The pulls in the game.
+        seed: The same seed gives the same rewards.
+        timeout: Seconds for which the client may be silent.
+    """
 
     def __init__(
         self, means: Means, horizon: int, seed: int = 0, timeout: float = USUAL_TIMEOUT
@@ -40,10 +57,16 @@ class BanditServer:
         self._setup = bernoulli_setup(self.means, horizon, 1, seed)
         self._pull(self._environment(), 0)  # compiles the kernels before a client waits on them
 
-    def serve(self, listener: socket.socket, log: TextIO) -> Step:
+    def serve(self, listener: socket.socket, log: TextIO, summary: TextIO | None = None) -> Step:
         """Play with the first client, and return the last step.
 
-        Each line is flushed before its reward is sent, so the log is whole however the game ends.
+        Each line is flushed before its reward is sent, so the log is whole however the game ends,
+        and a script can read the regret as soon as its client has the last reward.
+
+        Args:
+            listener: A listening socket. It is closed once a client has connected.
+            log: Gets a line of CSV for each pull.
+            summary: Gets the line `Regret = X` at the horizon.
         """
         run = self._environment()
         print(_HEADER, file=log, flush=True)
@@ -51,6 +74,8 @@ class BanditServer:
             try:
                 for step in self._steps(run, client):
                     print(*step, sep=",", file=log, flush=True)
+                    if summary and run.finished:
+                        print(f"Regret = {step.regret}", file=summary, flush=True)
                     client.send(f"{step.reward},{step.pull}")
             except InputError as error:
                 logged = f"The log holds {run.day:,} of {self.horizon:,} pulls."
@@ -76,11 +101,12 @@ class BanditServer:
 
 
 def open_log(path: Path) -> TextIO:
-    """Open a log to be written as the game goes. It may replace an earlier log and nothing else."""
-    require(not path.is_dir(), f"{path} is a folder; name a file to write.")
-    if path.is_file():
-        with path.open("rb") as earlier:
-            ours = earlier.readline(len(_HEADER) + 2) in (b"", f"{_HEADER}\n".encode())
-        require(ours, f"{path} exists and is not a bandit log; choose another name.")
+    """Open a log to be written as the game goes.
+
+    Args:
+        path: It may replace an earlier log, and nothing else.
+    """
+    path = user_path(path)
+    protect_files({path: _HEADER})
     path.parent.mkdir(parents=True, exist_ok=True)
     return path.open("w", encoding="ascii", newline="\n")

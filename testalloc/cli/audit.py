@@ -8,20 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 from testalloc.base.errors import InputError
+from testalloc.cli.bandit import Decimal
 from testalloc.cli.console import say, show_table
-from testalloc.cli.data import (
-    Columns,
-    Counties,
-    Counts,
-    DateOrder,
-    Decimal,
-    Populations,
-    Sheet,
-    State,
-    TestCounts,
-    Where,
-    pairs,
-)
+from testalloc.cli.data import pairs
+from testalloc.cli.table_flags import reads_table
 
 if TYPE_CHECKING:
     from testalloc.audit.outcome import Audit
@@ -33,7 +23,7 @@ Figures = Annotated[bool, Option(help="Draw the figures.")]
 Draws = Annotated[int, Option(metavar="N", help="Draws for the win probability.")]
 Seed = Annotated[int, Option(metavar="S", help="The same seed, the same result.")]
 
-_SUBJECTS_SHOWN = 30
+_SUBJECTS_SHOWN = 30  # about a screen; audit.csv has them all
 
 
 def _number(help: str) -> Any:
@@ -64,7 +54,7 @@ def escape(
     draws: Draws = 5_000,
     seed: Seed = 0,
     decimal: Decimal = None,
-    sheet: Sheet = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
     out: Out = Path("results/audit-escape"),
     figures: Figures = True,
 ) -> None:
@@ -92,7 +82,9 @@ def escape(
 
 
 @audit.command()
+@reads_table
 def allocation(
+    reading: dict[str, Any],
     results: Annotated[
         str, Argument(help="A table of tests and positives, an agents' log or a run's folder.")
     ],
@@ -113,16 +105,6 @@ def allocation(
     ] = None,
     draws: Draws = 2_000,
     seed: Seed = 0,
-    state: State = None,
-    county: Counties = None,
-    populations: Populations = None,
-    column: Columns = None,
-    where: Where = None,
-    counts: Counts = None,
-    test_counts: TestCounts = None,
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
-    sheet: Sheet = None,
     out: Out = Path("results/audit-allocation"),
     figures: Figures = True,
 ) -> None:
@@ -132,8 +114,8 @@ def allocation(
     from testalloc.base.files import protect_folder
     from testalloc.datasets.recognise.reading import Reading
 
-    protect_folder(out, FILES, results, populations)
-    named = pairs(column, "--column"), pairs(where, "--where")
+    places = {key: reading.pop(key, None) for key in ("state", "counties", "populations")}
+    protect_folder(out, FILES, results, places["populations"])
     found = audit_allocation(
         results,
         start=start,
@@ -145,16 +127,15 @@ def allocation(
         block_days=block_days,
         draws=draws,
         seed=seed,
-        state=state,
-        counties=county,
-        populations=populations,
-        reading=Reading(*named, counts, test_counts, date_order, decimal, sheet),
+        reading=Reading(**reading),
+        **places,
     )
     _finish(found, out, figures)
 
 
 def _points(text: str) -> list[tuple[float, float]]:
-    """
+    """The points that --money gives.
+
     >>> _points("0:1, 100:0")
     [(0.0, 1.0), (100.0, 0.0)]
     """
@@ -165,7 +146,8 @@ def _points(text: str) -> list[tuple[float, float]]:
 
 
 def _by_color(settings: Sequence[str] | None, flag: str) -> dict[str, float]:
-    """
+    """A repeatable flag's value for each colour; "*" stands for the rest.
+
     >>> _by_color(["12", "red=5"], "--sigma")
     {'*': 12.0, 'red': 5.0}
     """

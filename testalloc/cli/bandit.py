@@ -10,7 +10,6 @@ from typer import Option, Typer
 from testalloc.bandit.protocol import LOOPBACK, USUAL_PORT, USUAL_TIMEOUT, listen
 from testalloc.base.errors import require
 from testalloc.cli.console import err, progress_bar, say, show_table
-from testalloc.cli.data import Decimal
 from testalloc.cli.run import Workers
 
 if TYPE_CHECKING:
@@ -34,6 +33,7 @@ Epsilon = Annotated[
 Seed = Annotated[
     int, Option("--seed", "--randomSeed", metavar="S", help="The same seed, the same result.")
 ]
+Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")]
 Timeout = Annotated[float, Option(metavar="SECONDS", help="How long the other end may be silent.")]
 
 
@@ -78,8 +78,8 @@ def run(
             workers=workers,
             progress=progress,
         )
+    results.save(out, figures)  # first, as a closed pipe ends the command at its next line
     _show_regret(results)
-    results.save(out, figures)
     say(f"\nWrote {out}.")
 
 
@@ -115,8 +115,7 @@ def serve(
         with open_log(log) if log else nullcontext(sys.stdout) as lines:
             address = f"{host}, port {listener.getsockname()[1]}"
             say(f"Serving {found} synthetic Bernoulli arms on {address}.", console=err)
-            last = server.serve(listener, lines)
-    print(f"Regret = {last.regret}")
+            server.serve(listener, lines, summary=sys.stdout)
 
 
 @bandit.command()

@@ -17,15 +17,34 @@ _NUMBER = re.compile(r"[-+−]?\d|$")
 
 
 def plain(text: object, style: str = "") -> Text:
+    """Text that a terminal will show as it is, with control codes replaced.
+
+    Args:
+        text: Anything printable.
+        style: A Rich style, such as "bold".
+    """
     return Text(_CONTROL.sub("\ufffd", str(text)), style=style)
 
 
 def say(text: object = "", style: str = "", console: Console = out) -> None:
+    """Print a line.
+
+    Args:
+        text: Anything printable.
+        style: A Rich style, such as "bold".
+        console: `out` or `err`.
+    """
     console.print(plain(text, style), soft_wrap=True)
 
 
 def show_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Print cells that are already text. Columns of numbers align right, and nothing is cut."""
+    """Print cells that are already text. Columns of numbers align right, and nothing is cut.
+
+    Args:
+        title: Goes above the table.
+        headers: One for each column.
+        rows: Each has a cell for each column.
+    """
     rows = list(rows)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column, header in enumerate(headers):
@@ -41,7 +60,11 @@ def show_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]]
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function to call with the steps done and the steps in all."""
+    """Yields a function to call with the steps done and the steps in all.
+
+    Args:
+        title: Shown beside the bar, which appears only in a terminal.
+    """
     from rich.progress import Progress
 
     with Progress(console=err, transient=True, disable=not err.is_terminal) as bar:

@@ -66,6 +66,24 @@ def test_a_game_over_tcp_is_the_trial_that_run_plays(name, listener, background)
     assert last.regret == 50 - tally["rewards"].sum() == 50 - lines["reward"].sum()
 
 
+def test_the_regret_is_on_disk_before_the_client_has_its_last_reward(
+    listener, background, tmp_path
+):
+    class SlowFile:
+        def write(self, text):
+            time.sleep(0.1)
+            with (tmp_path / "out.txt").open("a") as file:
+                file.write(text)
+
+        def flush(self):
+            pass
+
+    port = listener.getsockname()[1]
+    background(BanditServer(SURE, 3).serve, listener, io.StringIO(), SlowFile())
+    play_bandit("rr", 2, 3, port=port)
+    assert (tmp_path / "out.txt").read_text() == "Regret = 2.0\n"
+
+
 @pytest.mark.parametrize(
     "pieces",
     [
@@ -161,6 +179,6 @@ def test_a_log_replaces_only_a_log(tmp_path):
     (earlier := tmp_path / "log.csv").write_text(f"{HEADER}\n1,0,0,1.0,1.0\n")
     (notes := tmp_path / "notes.txt").write_text("mine")
     open_log(earlier).close()
-    with pytest.raises(InputError, match="not a bandit log"):
+    with pytest.raises(InputError, match="did not write it"):
         open_log(notes)
     assert (earlier.read_text(), notes.read_text()) == ("", "mine")

@@ -52,7 +52,7 @@ def test_allocation_writes_the_audit_with_its_caveats(cli):
 
 def test_an_audit_never_replaces_the_run_that_it_reads(cli):
     cli("run", "--replications", 2, "--end", "2020-06-20", "--no-figures", "--out", "run")
-    before = {path: path.read_bytes() for path in Path("run").iterdir()}
+    before = {path: path.read_bytes() for path in Path("run").glob("[!.]*")}
     assert "another command" in cli("audit", "allocation", "run", "--out", "run").stderr
     done = cli("audit", "allocation", "run", "--out", "run/audit", "--no-figures")
     assert "Synthetic" in done.stdout

@@ -14,7 +14,8 @@ ROUND_ROBIN = (*QUICK, "--algorithm", "rr", "--no-figures")
 
 
 def written():
-    return {p.relative_to("out").as_posix() for p in Path("out").rglob("[!.]*") if p.is_file()}
+    names = (p.relative_to("out").as_posix() for p in Path("out").rglob("*") if p.is_file())
+    return {name for name in names if not name.startswith(".")}
 
 
 def test_run_writes_its_set_and_a_rerun_replaces_only_that(cli):
@@ -60,7 +61,10 @@ def test_a_users_agent_plays_by_import_path(cli, monkeypatch):
         ((*QUICK, "--means", "words.txt"), "'high' is not a number"),
         ((*QUICK, "--out", "."), "regret.csv, which testalloc did not write"),
         (("bandit", "serve", "--port", 0, "--numArms", 4), "--numArms is 4, but '5' has 5"),
-        (("bandit", "serve", "--port", 0, "--log", "words.txt"), "not a bandit log"),
+        (
+            ("bandit", "serve", "--port", 0, "--log", "words.txt"),
+            "words.txt exists, and this command did not write it",
+        ),
         (("bandit", "serve", "--port", 0, "--horizon", 0), "number of pulls"),
     ],
 )
