@@ -9,9 +9,11 @@ from .agents.fixed import PopulationAgent as PopulationAgent
 from .agents.fixed import RoundRobinAgent as RoundRobinAgent
 from .agents.fixed import TestVolumeAgent as TestVolumeAgent
 from .agents.forecast import ForecastAgent as ForecastAgent
+from .agents.informed import CasesAgent as CasesAgent
 from .agents.informed import ClairvoyantAgent as ClairvoyantAgent
 from .agents.informed import PublicDataAgent as PublicDataAgent
 from .agents.neural import NeuralAgent as NeuralAgent
+from .agents.plug_in import PlugInAgent as PlugInAgent
 from .agents.proportional_ucb import ProportionalUCBAgent as ProportionalUCBAgent
 from .agents.softmax import AnnealingAgent as AnnealingAgent
 from .agents.softmax import SoftmaxAgent as SoftmaxAgent

@@ -83,8 +83,24 @@ def test_round_robin_carries_on_where_it_stopped(table_of):
     assert simulation.run().case.kits("round-robin").tolist() == [[1, 1, 0], [1, 0, 1], [0, 1, 1]]
 
 
-def test_public_data_is_the_clairvoyant_a_week_late(table_of):
-    data = table_of(np.random.default_rng(0).uniform(0, 0.3, (12, 4)), tests=80)
-    case = ta.Simulation(data, [ta.PublicDataAgent(), ta.ClairvoyantAgent()]).run().case
-    assert np.array_equal(case.kits("public-data")[7:], case.kits("clairvoyant")[:5])
+def test_public_data_is_the_clairvoyant_once_a_steady_week_is_published(table_of):
+    data = table_of(np.tile([0.2, 0.18, 0.1, 0.02], (16, 1)), tests=1e8)
+    agents = [ta.PublicDataAgent(), ta.ClairvoyantAgent()]
+    case = ta.Simulation(data, agents, kits_per_day=10**8, replications=1).run().case
+    assert case.kits("public-data")[-1] == pytest.approx(case.kits("clairvoyant")[-1], rel=0.01)
     assert list(case.sees.values()) == ["public data", "true rates"]
+
+
+def test_cases_shares_by_routine_tests_and_then_by_published_positives(table_of):
+    data = table_of(np.tile([0.3, 0.1, 0.0], (16, 1)), tests=1e6)
+    case = ta.Simulation(data, [ta.CasesAgent()], kits_per_day=1200, replications=1).run().case
+    assert case.kits("cases")[0].tolist() == [400, 400, 400]
+    assert case.kits("cases")[-1] == pytest.approx([900, 300, 0], abs=2)
+
+
+def test_plug_in_sees_through_its_own_dilution_and_false_positives(table_of):
+    """At a saturation of ½ the best has 1 + k/T in the ratio (0.2/0.1)², so 700 and 100 kits."""
+    data = table_of(np.tile([0.2, 0.1], (200, 1)), tests=100)
+    agent, world = ta.PlugInAgent(optimism=0, discount=1), ta.World(specificity=0.97)
+    run = ta.Simulation(data, [agent], kits_per_day=800, world=world, replications=20).run()
+    assert run.case.kits("plug-in")[-1] == pytest.approx([700, 100], abs=8)
