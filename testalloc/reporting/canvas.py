@@ -14,10 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine, LayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.transforms import Bbox
-from PIL import Image
-from PIL.PngImagePlugin import PngInfo
 
-from testalloc.reporting import fonts
+from testalloc.reporting import fonts, raster
 from testalloc.reporting.colours import ACCENT, FAINT, INK, MUTED
 
 DPI = 150
@@ -146,27 +144,12 @@ def figure_of(drawing: Any) -> Figure:
 
 def to_bytes(figure: Figure, format: str, dpi: float | None) -> bytes:
     """A figure as the content of a "png", "svg" or "pdf" file."""
-    file = io.BytesIO()
     if format == "png" and isinstance(figure, StyledFigure):
-        _write_png(figure, file, dpi or DPI)
-    else:
-        with _vector_settings() if format != "png" else nullcontext():
-            figure.savefig(file, format=format, dpi=dpi or DPI, metadata=_METADATA[format])
+        return raster.png(figure, dpi or DPI)
+    file = io.BytesIO()
+    with _vector_settings() if format != "png" else nullcontext():
+        figure.savefig(file, format=format, dpi=dpi or DPI, metadata=_METADATA[format])
     return file.getvalue()
-
-
-def _write_png(figure: StyledFigure, file: io.BytesIO, dpi: float) -> None:
-    """Draws once where `savefig` would draw twice."""
-    usual, figure.dpi = figure.dpi, dpi
-    try:
-        canvas = FigureCanvasAgg(figure)
-        canvas.draw()
-    finally:
-        figure.dpi = usual
-    info = PngInfo()
-    info.add_text("Software", "testalloc")
-    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    picture.save(file, "png", dpi=(dpi, dpi), pnginfo=info, compress_level=3)
 
 
 @contextmanager
