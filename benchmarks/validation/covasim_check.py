@@ -21,6 +21,7 @@ def covasim_runs(cache: Path) -> list[list[dict]]:
         [folder / f"epidemic-{n}-seed-{s}.json" for s in range(SEEDS)] for n in range(EPIDEMICS)
     ]
     if not all(file.exists() for seeds in files for file in seeds):
+        print(f"Running Covasim in {environment}; about 15 minutes, once.", file=sys.stderr)
         python = environment / ("Scripts" if sys.platform == "win32" else "bin") / "python"
         for command in (
             [sys.executable, "-m", "venv", environment],
@@ -81,7 +82,7 @@ def compare(runs: list[dict], use: str) -> dict:
         "margin": 1.96 * error,
         "ours": averted_by_ours(runs, use, relaxation=0),
         "ours_by_default": averted_by_ours(runs, use),
-        "ours_relaxing_strongly": averted_by_ours(runs, use, relaxation=0.25),
+        "ours_with_short_generations": averted_by_ours(runs, use, relaxation=0, generation_days=5),
         "generation_days": np.mean([run["generation_days"] for run in without]),
         "left_when_tested": left[0],
         "left_a_day_later": (left[-1] / left[0]) ** (1 / (len(left) - 1)),

@@ -92,10 +92,10 @@ def log_changes(weeks: pd.DataFrame | pd.Series) -> tuple[Floats, Floats]:
     return np.log(tests[1] / tests[0]), np.log(positivity[0] / positivity[1])
 
 
-def slovakia_nationally(weeks: pd.DataFrame) -> float:
-    """Puts the whole of the fall in positivity down to the rise in tests."""
+def slovakia_nationally(weeks: pd.DataFrame, trend: pd.DataFrame | None = None) -> float:
+    """Puts the fall in positivity down to the rise in tests, less its fall in `trend`."""
     rise, fall = log_changes(weeks.sum())
-    return float(fall / rise)
+    return float((fall - (0 if trend is None else log_changes(trend.sum())[1])) / rise)
 
 
 def slovakia_across_districts(weeks: pd.DataFrame) -> Estimate:
@@ -107,10 +107,28 @@ def slovakia_across_districts(weeks: pd.DataFrame) -> Estimate:
     return Estimate(line.slope, line.slope - margin, line.slope + margin)
 
 
+def tested_days(panel: ta.Panel) -> pd.DataFrame:
+    """A row for each county and day with tests, and its week."""
+    days = panel.to_frame().dropna(subset=["tests", "positives"])
+    days = days[(days["tests"] > 0) & (days["date"] >= panel.dates[panel.lead_in])]
+    return days.assign(week=days["date"].dt.to_period("W"))
+
+
+def swings(rows: pd.DataFrame, *effects: list[str]) -> Estimate:
+    """How positivity falls with tests, with an effect for each group that `effects` names."""
+    for keys in effects:  # a group with no positives has no finite effect, and tells nothing
+        rows = rows[rows.groupby(keys)["positives"].transform("sum") > 0]
+    tests, groups = rows["tests"].astype(float), [rows.groupby(keys).ngroup() for keys in effects]
+    return poisson_slope(rows["positives"], tests, -np.log(tests), groups, rows["county"])
+
+
 def weekday_swings(panel: ta.Panel) -> Estimate:
     """Compares the days of one week in one county, over which prevalence barely moves."""
-    days = panel.to_frame().query("tests > 0 and date >= @panel.dates[@panel.lead_in]")
-    week = days.groupby(["county", days["date"].dt.to_period("W")]).ngroup()
-    days = days.assign(week=week)[days.groupby(week)["positives"].transform("sum") > 0]
-    tests = days["tests"].astype(float)
-    return poisson_slope(days["positives"], tests, -np.log(tests), [days["week"]], days["county"])
+    return swings(tested_days(panel), ["county", "week"])
+
+
+def weekly_swings(panel: ta.Panel) -> list[Estimate]:
+    """Compares a county's weeks. This is the wrong way, as outbreaks raise tests and positivity."""
+    weeks = tested_days(panel).groupby(["county", "week"], as_index=False)
+    totals = weeks[["tests", "positives"]].sum()
+    return [swings(totals, ["county"]), swings(totals, ["county"], ["week"])]
