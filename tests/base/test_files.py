@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from testalloc.base import files
 from testalloc.base.errors import InputError
@@ -213,3 +215,30 @@ def test_a_failed_write_names_the_file(tmp_path, monkeypatch):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert str(caught.value) == f"Cannot write {tmp_path / 'daily.csv'}: File too large."
     assert visible(tmp_path) == dict.fromkeys(NAMES, "old")
+
+
+TEXTS = st.text('ab ,"\né', max_size=4) | st.none()
+COLUMNS = {
+    "str": TEXTS,
+    "category": TEXTS,
+    "object": TEXTS | st.integers(2, 9) | st.just((1, 2)),
+    "float64": st.floats().map(lambda number: number + 0.0),  # pandas tells -0.0 from 0.0
+    "Int64": st.integers(-9, 9) | st.none(),
+    "bool": st.booleans(),
+    "datetime64[s]": st.sampled_from(["2020-06-01", "2021-05-31", None]),
+}
+
+
+@given(st.data(), st.integers(0, 4), st.lists(st.sampled_from(list(COLUMNS)), min_size=1))
+def test_a_table_is_written_as_pandas_would_write_it(tmp_path_factory, data, rows, kinds):
+    cells = {k: data.draw(st.lists(COLUMNS[k], min_size=rows, max_size=rows)) for k in kinds}
+    table = pd.DataFrame({f"a, {k}": pd.Series(values, dtype=k) for k, values in cells.items()})
+    path = tmp_path_factory.getbasetemp() / "table.csv"
+    files.write_csv(table, path)
+    assert path.read_bytes().decode() == table.to_csv(index=False, lineterminator="\n")
+
+
+def test_text_is_never_a_formula_and_numbers_stay_numbers(tmp_path):
+    table = pd.DataFrame({"=a": ["-1", " @b,c", "d\re"], "n": [-1, -2, -3]})
+    files.write_csv(table, tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_bytes() == b"""'=a,n\n'-1,-1\n"' @b,c",-2\n"d\re",-3\n"""
