@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from testalloc.audit.findings import Findings
-from testalloc.reporting import style
-from testalloc.reporting.style import ACCENT, FAINT, INK, MUTED, WIDTH, shorten, styled
+from testalloc.reporting import fitting, style, ticks
+from testalloc.reporting.canvas import figure_of
+from testalloc.reporting.fonts import NARROW, Font, text_size
+from testalloc.reporting.frame import checked_width, choose
+from testalloc.reporting.style import ACCENT, FAINT, INK, MUTED, styled
 
 Drawing = tuple[Callable[[Axes, pd.DataFrame], None], list[Line2D]]  # draws a panel; its legend
 
@@ -22,7 +24,6 @@ _PANELS = 6  # subjects whose choices are drawn; more would not fit a page
 _NAMED = 30  # subjects whose names fit down an axis
 _POINTS = 2_000  # trials drawn in a panel; more would only cover each other
 _ALWAYS_SHOWN = 200  # a β of this size or less is within the axis
-_DAY = pd.Timedelta(days=1)
 _COLOUR_WORDS = ("blue", "orange", "green", "red", "purple", "brown", "pink", "cyan")
 _COLOURS = {name: f"tab:{name}" for name in _COLOUR_WORDS} | {"yellow": "#d4b800", "black": "black"}
 _LINES: dict[str, dict[str, Any]] = {
@@ -44,85 +45,110 @@ def write_figures(audit: Findings, folder: Path) -> None:
 
 
 @styled()
-def plot_choices(audit: Findings) -> Figure:
+def plot_choices(
+    audit: Findings, *, caption: str | bool = True, width: float | None = None
+) -> Figure:
     """A panel for each subject; of many, for a few spaced evenly by rank of β.
 
     Args:
         audit: From `audit_escape` or `audit_allocation`.
+        caption: True for the usual notes and source, False for none, or your own.
+        width: In inches: 8 by default, and 3.5 for a column of a paper.
     """
     ranked = _ranked(audit)
     shown = ranked.iloc[np.unique(np.linspace(0, len(ranked) - 1, _PANELS).round().astype(int))]
-    columns = min(len(shown), 2)
+    part = f"Showing {len(shown)} of {len(ranked):,} subjects, evenly spaced by rank of β. "
+    width, caption = (
+        checked_width(width),
+        _caption(caption, audit, part * (len(shown) < len(ranked))),
+    )
+    font, columns = Font(text_size(width)), 1 if width < NARROW else min(len(shown), 2)
     rows = -(-len(shown) // columns)
-    grid = style.panels(rows, columns, (WIDTH, 2.2 * rows + 2), sharey=True)
+    height = (1.5 if width < NARROW else 2.3) * rows + 0.9 + style.caption_height(caption, width)
+    grid = style.panels(rows, columns, (width, height), sharey=True)
+    names = fitting.fit(
+        list(shown["subject"]), Font(font.size, "bold"), 72 * width / columns - 14 * font.size
+    )
     trials = audit.trials[audit.trials["subject"].isin(shown["subject"])]
     draw, keys = _escape_panel(trials) if audit.kind == "escape" else _allocation_panel()
-    for ax, row in zip(grid, shown.itertuples(), strict=False):
+    for ax, name, row in zip(grid, names, shown.itertuples(), strict=False):
         draw(ax, trials[trials["subject"] == row.subject])
         beta = "undefined" if np.isnan(row.beta) else f"= {row.beta:z,.1f}".replace("inf", "∞")
-        ax.set_title(f"{shorten(row.subject, 30)}: β {beta}", fontsize=9)
+        ax.set_title(f"{name}: β {beta}", fontsize=font.size)
     for ax in grid[len(shown) :]:
         ax.remove()
     for ax in grid[1::2] if columns > 1 else ():
         ax.set_ylabel("")
-    part = f"Showing {len(shown)} of {len(ranked):,} subjects, evenly spaced by rank of β. "
-    figure = _captioned(grid[0], audit, part * (len(shown) < len(ranked)))
-    figure.legend(handles=keys, loc="outside upper left", ncols=min(len(keys), 5))
+    figure = _captioned(grid[0], caption)
+    entry = max(font.width(str(key.get_label())) for key in keys) + 5 * font.size  # with its mark
+    figure.legend(handles=keys, loc="outside upper left", ncols=max(int(72 * width / entry), 1))
     return figure
 
 
 @styled()
-def plot_rationality(audit: Findings) -> Figure:
+def plot_rationality(
+    audit: Findings, *, caption: str | bool = True, width: float | None = None
+) -> Figure:
     """β with its interval, regret and the win probability, a row for each subject.
 
     Args:
         audit: From `audit_escape` or `audit_allocation`.
+        caption: True for the usual notes and source, False for none, or your own.
+        width: In inches: 8 by default, and 3.5 for a column of a paper.
     """
     ranked = _ranked(audit)
     named, places = len(ranked) <= _NAMED, np.arange(1, len(ranked) + 1)
-    height = 1.6 + 0.24 * len(ranked) if named else 5.5
-    beta, regret, winning = style.panels(1, 3, (WIDTH + 1, height), sharey=True)
+    width, values = checked_width(width), ranked[["beta", "beta_low", "beta_high"]].to_numpy()
+    limits = _beta_limits(values)
+    beyond = bool(((values[:, 0] <= limits[0]) | (values[:, 0] >= limits[1])).any())
+    note = "A triangle is a β that is infinite or beyond the axis. " * beyond
+    font, stacked, caption = Font(text_size(width)), width < NARROW, _caption(caption, audit, note)
+    names = fitting.fit(list(ranked["subject"]), font, 0.35 * 72 * width) if named else []
+    row = (max(map(font.height, names), default=0) + 4) / 72
+    panel = 1.1 + (row * len(names) if named else 0.5 * min(width, 7))
+    size = width, panel * (3 if stacked else 1) + style.caption_height(caption, width)
+    beta, regret, winning = style.panels(*(3, 1) if stacked else (1, 3), size, sharey=True)
     colours = [style.agent_colour(subject.partition(" [")[0]) for subject in ranked["subject"]]
     look: dict[str, Any] = {
         "c": colours if named and audit.kind == "allocation" else ACCENT,
         "s": 26 if named else 4,
     }
-    beyond = _draw_betas(beta, ranked, places, look)
+    _draw_betas(beta, values, limits, look)
     regret.scatter(ranked["regret"], places, clip_on=False, **look)
     winning.scatter(ranked["win_probability"], places, clip_on=False, **look)
     unit = "expected reward" if audit.kind == "escape" else "expected positives"
     beta.set(title="Rationality", xlabel="β, with 95% interval", ylim=(len(ranked) + 0.7, 0.3))
     regret.set(title="Regret", xlabel=unit, xlim=(0, 1.08 * ranked["regret"].max() or 1))
-    winning.set(title="Win probability", xlabel="against the ideal player", xlim=(0, 1))
-    winning.xaxis.set_major_formatter(PercentFormatter(1))
-    for ax in (beta, regret):
-        ax.xaxis.set_major_locator(MaxNLocator(3))
-        style.plain_numbers(ax.xaxis)
+    winning.set(title="Win probability", xlabel="against\nthe ideal player", xlim=(0, 1))
+    for ax in (beta, regret, winning):
+        style.few_ticks(ax.xaxis)
+    style.percentages(winning.xaxis)
     if named:
-        beta.set_yticks(places, [shorten(s, 44) for s in ranked["subject"]])
+        beta.set_yticks(places, names)
         for ax in (beta, regret, winning):
             ax.grid(axis="y")
     else:
         beta.set_ylabel("subjects, ranked by β")
-    return _captioned(
-        beta, audit, "A triangle is a β that is infinite or beyond the axis. " * beyond
-    )
+    return _captioned(beta, caption)
 
 
 def _ranked(audit: Findings) -> pd.DataFrame:
     return audit.summary.sort_values("beta", ascending=False, kind="stable")
 
 
-def _captioned(ax: Axes, audit: Findings, remark: str) -> Figure:
-    style.caption(ax, remark + " ".join(filter(None, [audit.caption, audit.caveat])))
-    assert isinstance(ax.figure, Figure)
-    return ax.figure
+def _caption(wanted: str | bool, audit: Findings, remark: str) -> str:
+    return choose(wanted, remark + " ".join(filter(None, [audit.caption, audit.caveat])))
 
 
-def _draw_betas(ax: Axes, ranked: pd.DataFrame, places: np.ndarray, look: dict) -> bool:
-    """Returns whether any β lies beyond the axis."""
-    values = ranked[["beta", "beta_low", "beta_high"]].to_numpy()
-    left, right = _beta_limits(values)
+def _captioned(ax: Axes, caption: str) -> Figure:
+    if caption:
+        style.caption(ax, caption)
+    return figure_of(ax)
+
+
+def _draw_betas(ax: Axes, values: np.ndarray, limits: tuple[float, float], look: dict) -> None:
+    """`values` has a row of β and its interval's ends for each subject."""
+    (left, right), places = limits, np.arange(1, len(values) + 1)
     beta, low, high = values.clip(left, right).T
     ax.axvline(0, color=FAINT, zorder=0)
     ax.hlines(places, low, high, MUTED, linewidth=1.2 if len(places) <= _NAMED else 0.3, zorder=1)
@@ -131,7 +157,6 @@ def _draw_betas(ax: Axes, ranked: pd.DataFrame, places: np.ndarray, look: dict) 
         if own.any():
             ax.plot(beta[own], places[own], marker, color=INK, markersize=5, clip_on=False)
     ax.set_xlim(left, right)
-    return bool(np.isin(beta, (left, right)).any())
 
 
 def _beta_limits(values: np.ndarray) -> tuple[float, float]:
@@ -160,7 +185,10 @@ def _escape_panel(trials: pd.DataFrame) -> Drawing:
     keys = [
         Line2D([], [], color=INK, marker="o", markersize=3, linestyle="", label="subject's choice"),
         Line2D([], [], color=INK, label="ideal player's"),
-        *(Line2D([], [], color=c, lw=6, label=shorten(name, 14)) for name, c in palette.items()),
+        *(
+            Line2D([], [], color=c, lw=6, label=name)
+            for name, c in zip(style.shorten_all(list(palette), 14), palette.values(), strict=True)
+        ),
     ]
     return draw, keys
 
@@ -177,10 +205,8 @@ def _allocation_panel() -> Drawing:
         for column, look in _LINES.items():
             ax.plot(own["date"], own[column], marker="." if len(own) < 15 else "", **look)
         ax.set_ylabel("expected positivity")
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
-        ax.xaxis.set_major_locator(dates := AutoDateLocator(minticks=2, maxticks=6))
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(dates))
-        ax.set_xlim(own["date"].min() - _DAY, own["date"].max() + _DAY)
+        style.percentages(ax.yaxis)
+        ticks.date_ticks(ax.xaxis, pd.date_range(own["date"].min(), own["date"].max()))
         ax.update_datalim([(ax.dataLim.x0, 0), (ax.dataLim.x0, 0.01)])
         ax.autoscale_view(scalex=False)
 

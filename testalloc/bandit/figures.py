@@ -8,64 +8,102 @@ from matplotlib.axes import Axes
 
 from testalloc.bandit.tables import BanditTables
 from testalloc.base.errors import require
-from testalloc.reporting import style
+from testalloc.reporting import labels, style
+from testalloc.reporting.frame import Frame, choose
 
 _REGRET = "Expected regret, mean over trials"
+_SHAPE = 0.42  # the axes' height, as a share of the figure's width
 _LEAST_REGRET = 0.1  # on a log scale; the first pulls' regret may be far less, or zero
 
 
 @style.styled()
-def plot_bandit_regret(results: BanditTables, ax: Axes | None = None) -> Axes:
+def plot_bandit_regret(
+    results: BanditTables,
+    ax: Axes | None = None,
+    *,
+    title: str | bool = True,
+    caption: str | bool = True,
+    width: float | None = None,
+) -> Axes:
     """Regret against pulls, with the Lai–Robbins bound.
 
     Args:
         results: From `run_bandit`.
         ax: Where to draw; by default a new figure.
+        title: True for the usual title, False for none, or your own.
+        caption: Likewise, for the notes and the source.
+        width: Of a new figure, in inches: 8 by default, and 3.5 for a column of a paper.
     """
-    ax = _draw_agents(results, "mean", style.axes(ax))
+    note = "The bound holds in the limit, so a good rule can lie below it at these horizons."
+    caption = choose(caption, f"{results.caption} {note * bool(results.lai_robbins)}")
+    frame = Frame(ax, width, choose(title, "Regret against pulls"), caption, _SHAPE)
+    ax = _draw_agents(results, "mean", frame.ax)
     if results.lai_robbins and results.pulls > 1:
         pulls = np.geomspace(2, results.pulls)
-        label = f"Lai–Robbins bound,\n{results.lai_robbins:,.1f} × ln(pulls)"
+        label = f"Lai–Robbins bound, {results.lai_robbins:,.1f} × ln(pulls)"
         ax.plot(pulls, results.lai_robbins * np.log(pulls), "--", color=style.INK, label=label)
     _scale_regret(ax)
-    ax.set(title="Regret against pulls", xlabel="Pulls", ylabel=_REGRET)
-    note = "The bound holds in the limit, so a good rule can lie below it at these horizons."
-    return _finish(ax, results, note if results.lai_robbins else "")
+    return _finish(frame, "Pulls", _REGRET)
 
 
 @style.styled()
-def plot_bandit_reward(results: BanditTables, ax: Axes | None = None) -> Axes:
+def plot_bandit_reward(
+    results: BanditTables,
+    ax: Axes | None = None,
+    *,
+    title: str | bool = True,
+    caption: str | bool = True,
+    width: float | None = None,
+) -> Axes:
     """The mean reward at each pull.
 
     Args:
         results: From `run_bandit`.
         ax: Where to draw; by default a new figure.
+        title: True for the usual title, False for none, or your own.
+        caption: Likewise, for the notes and the source.
+        width: Of a new figure, in inches: 8 by default, and 3.5 for a column of a paper.
     """
+    note = "After pull 100, each point averages the pulls since the last."
+    caption = choose(caption, f"{results.caption} {note}")
+    frame = Frame(ax, width, choose(title, "Mean reward at each pull"), caption, _SHAPE)
     # Round-robin's sawtooth would hide the other lines.
-    ax = _draw_agents(results, "reward", style.axes(ax), faint="round-robin")
+    ax = _draw_agents(results, "reward", frame.ax, faint="round-robin")
     ax.axhline(results.means.max(), linestyle="--", color=style.INK, label="The best arm")
-    ax.set(title="Mean reward at each pull", xlabel="Pull", ylabel="Expected reward")
-    return _finish(ax, results, "After pull 100, each point averages the pulls since the last.")
+    return _finish(frame, "Pull", "Expected reward")
 
 
 @style.styled()
-def plot_bandit_epsilon(results: BanditTables, ax: Axes | None = None) -> Axes:
+def plot_bandit_epsilon(
+    results: BanditTables,
+    ax: Axes | None = None,
+    *,
+    title: str | bool = True,
+    caption: str | bool = True,
+    width: float | None = None,
+) -> Axes:
     """ε-greedy's regret against ε, at each horizon of the sweep.
 
     Args:
         results: From `run_bandit`.
         ax: Where to draw; by default a new figure.
+        title: True for the usual title, False for none, or your own.
+        caption: Likewise, for the notes and the source.
+        width: Of a new figure, in inches: 8 by default, and 3.5 for a column of a paper.
     """
     require(len(results.epsilon), "This run has no sweep; give run_bandit values of ε in `sweep`.")
-    ax, horizons = style.axes(ax), list(results.epsilon.groupby("pulls"))[::-1]
+    note = "Rings mark the least regret found at each horizon."
+    caption = choose(caption, f"{results.caption} {note}")
+    frame = Frame(ax, width, choose(title, "ε-greedy's regret against ε"), caption, _SHAPE)
+    ax, horizons = frame.ax, list(results.epsilon.groupby("pulls"))[::-1]
     shades = mpl.colormaps["cividis"](np.linspace(0, 0.8, len(horizons)))
     for (pulls, rows), shade in zip(horizons, shades, strict=True):
         ax.plot(rows["epsilon"], rows["mean"], ".-", color=shade, label=f"{pulls:,} pulls")
         best = rows.loc[rows["mean"].idxmin()]
         ax.plot(best["epsilon"], best["mean"], "o", color=shade, fillstyle="none", markersize=10)
     _scale_regret(ax)
-    ax.set(title="ε-greedy's regret against ε", xlabel="ε", ylabel=_REGRET)
-    return _finish(ax, results, "Rings mark the least regret found at each horizon.")
+    style.few_ticks(ax.xaxis, 5)
+    return _finish(frame, "ε", _REGRET)
 
 
 def write_figures(results: BanditTables, folder: Path) -> None:
@@ -90,7 +128,7 @@ def _draw_agents(results: BanditTables, column: str, ax: Axes, faint: str = "") 
             marker=style.agent_marker(str(label)),
             markevery=[-1],
             linewidth=0.5 if label == faint else 1.3,
-            label=style.shorten(str(label)),
+            label=str(label),
         )
     ax.set_xscale("log")
     return ax
@@ -103,10 +141,14 @@ def _scale_regret(ax: Axes) -> None:
         ax.set_ylim(0.8 * max(ax.dataLim.ymin, _LEAST_REGRET), 1.5 * ax.dataLim.ymax)
 
 
-def _finish(ax: Axes, results: BanditTables, note: str) -> Axes:
-    ax.grid()
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+def _finish(frame: Frame, x_label: str, y_label: str) -> Axes:
+    ax = frame.ax
+    frame.grid("both")
     style.plain_numbers(ax.xaxis)
     style.plain_numbers(ax.yaxis)
-    style.caption(ax, f"{results.caption} {note}")
-    return ax
+    labels.key(
+        frame, [(name, line) for line, name in zip(*ax.get_legend_handles_labels(), strict=True)]
+    )
+    frame.y_label(y_label)
+    frame.x_label(x_label)
+    return frame.finish()

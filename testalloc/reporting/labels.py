@@ -19,7 +19,6 @@ from testalloc.reporting.frame import TICK_GAP, Frame
 Point = tuple[float, float]
 
 _NAMES_SHARE = 0.4  # of the width, at most, for a margin of names
-_BESIDE_SHARE = 0.25  # and for a column of figures
 _UPRIGHT = 11  # the length of upright column names, as a multiple of the text's size
 _THREAD = 12.0  # points from the axes to the mark beside a point's name
 _KEY_DEPTH = 7.0  # points
@@ -67,11 +66,17 @@ def _rows(frame: Frame, names: Sequence[str], pitch: float, lines: int, most: in
     frame.outer.append(step)
 
 
-def beside(frame: Frame, *versions: Sequence[str]) -> None:
-    """A column of text to the right of the rows: the first version that fits, or the last."""
+def beside(frame: Frame, *versions: Sequence[str], share: float = 0.25) -> None:
+    """A column of text to the right of the rows.
+
+    Args:
+        frame: Where to draw.
+        *versions: Each has a text for every row. The first that fits is used, or else the last.
+        share: The most of the figure's width that it should take.
+    """
 
     def step() -> None:
-        font, room = frame.font, _BESIDE_SHARE * frame.width
+        font, room = frame.font, share * frame.width
         texts = next((v for v in versions if max(map(font.width, v)) <= room), versions[-1])
         place = frame.shifted(frame.ax.get_yaxis_transform(), TICK_GAP)
         for row, text in enumerate(texts):

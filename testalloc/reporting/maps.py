@@ -76,7 +76,7 @@ def plot_maps(
 
 def _new_pair(case: Case, land: Atlas | None, width: float, caption: str) -> list[Axes]:
     line = _LINE_INCHES * fonts.text_size(width) / 9
-    below = 0.35 * len(caption) * line**2 / width  # a letter is about a third of a line wide
+    below = style.caption_height(caption, width)
     if land is None and width < fonts.NARROW:
         rows = min(len(case.counties), _STACKED_ROWS)
         return style.panels(2, 1, (width, below + 2 * line * (max(rows, 6) + 6)))

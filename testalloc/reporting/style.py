@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ACCENT", "FAINT", "FORMATS", "INK", "MUTED", "WIDTH",
-    "agent_colour", "agent_marker", "axes", "caption", "few_ticks", "panels", "percentages",
-    "plain_numbers", "render", "save_figure", "shorten", "shorten_all", "styled",
+    "agent_colour", "agent_marker", "axes", "caption", "caption_height", "few_ticks", "panels",
+    "percentages", "plain_numbers", "render", "save_figure", "shorten", "shorten_all", "styled",
 ]  # fmt: skip
 
 FORMATS = ("png", "svg", "pdf")
@@ -96,6 +96,12 @@ def caption(ax: Axes, text: str) -> Text:
     font = fonts.Font(CAPTION_SCALE * fonts.text_size(figure.get_figwidth()))
     lines = wrap(text, font, 72 * inches - 2 * PAD)
     return place_caption(ax, lines, font.size, None if ours else 0)
+
+
+def caption_height(text: str, width: float) -> float:
+    """The inches that `caption` takes for this text, in one of our figures of this width."""
+    font = fonts.Font(CAPTION_SCALE * fonts.text_size(width))
+    return font.height(wrap(text, font, 72 * width - 2 * PAD)) / 72
 
 
 def place_caption(ax: Axes, lines: str, size: float, indent: float | None) -> Text:

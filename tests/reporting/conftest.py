@@ -1,7 +1,10 @@
 import datetime
+import itertools
 
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
 
 from testalloc import County, Results, us_counties
 from testalloc.datasets.provenance import Provenance
@@ -90,3 +93,47 @@ def hostile(hostile_labels):
         for value in (script, 2)
     ]
     return Results(cases, title=image, command=f"testalloc run {script}")
+
+
+def text_boxes(figure):
+    """Each text that is really drawn, with its box in pixels."""
+    canvas, boxes, draw = FigureCanvasAgg(figure), {}, Text.draw
+
+    def noting(text, renderer):
+        draw(text, renderer)
+        if text.get_visible() and text.get_text().strip():
+            boxes[text] = Text.get_window_extent(text, renderer)
+
+    Text.draw = noting
+    try:
+        canvas.draw()
+    finally:
+        Text.draw = draw
+    return boxes
+
+
+def text_faults(figure):
+    """Every text that is clipped, overlaps another or is too small, and axes left too small."""
+    boxes, page = text_boxes(figure), figure.bbox.padded(0.5)
+    found = [
+        f"clipped: {text.get_text()!r}"
+        for text, box in boxes.items()
+        if not (page.contains(*box.min) and page.contains(*box.max))
+    ]
+    found += [f"tiny: {text.get_text()!r}" for text in boxes if text.get_size() < 5]
+    found += [
+        f"overlap: {first.get_text()!r} and {second.get_text()!r}"
+        for first, second in itertools.combinations(boxes, 2)
+        if boxes[first].padded(-0.5).overlaps(boxes[second].padded(-0.5))
+    ]
+    return found + [f"squeezed: {ax}" for ax in figure.axes if min(ax.bbox.size) < figure.dpi / 2.5]
+
+
+@pytest.fixture(scope="session")
+def drawn_texts():
+    return text_boxes
+
+
+@pytest.fixture(scope="session")
+def faults():
+    return text_faults
