@@ -55,7 +55,7 @@ class Agent(Named, ResultConsumer, ABC):
         """
 
     def consume_routine(self, result: Result) -> None:
-        """Take in a week of routine tests in a plan. By default they count like its own kits."""
+        """Take in a day of routine tests in a plan. By default they count like its own kits."""
         self.consume_result(result)
 
     def best_shipment(

@@ -9,22 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 from testalloc.cli.console import err, progress_bar, say
-from testalloc.cli.data import (
-    Columns,
-    Counties,
-    Counts,
-    DateOrder,
-    Decimal,
-    Populations,
-    Sheet,
-    State,
-    TestCounts,
-    Where,
-    table_settings,
-)
+from testalloc.cli.table_flags import reads_table
 from testalloc.cli.values import toml_value, toml_values, whole_number
 
 _UNFINISHED = ".unfinished"
@@ -40,10 +28,11 @@ Formats = Annotated[
 ]
 
 
+@reads_table
 def run(
-    context: Context,
+    reading: dict[str, Any],
     scenario: Annotated[
-        str, Argument(help="A TOML file, or demo, study, florida or compare.")
+        str, Argument(help="A TOML file, or demo, programme, florida, compare or study.")
     ] = "demo",
     data: Annotated[
         str | None, Option(metavar="PATH", help="Use this file in place of the scenario's source.")
@@ -51,29 +40,25 @@ def run(
     start: Annotated[str | None, Option(metavar="DATE", help="The first day.")] = None,
     end: Annotated[str | None, Option(metavar="DATE", help="The last day.")] = None,
     kits: Annotated[
-        str | None, Option(metavar="N", help="Kits a day, or a table of date,kits.")
+        str | None,
+        Option(
+            metavar="N",
+            help="Kits a day (a shipment, if the scenario counts so), or a table of date,kits.",
+        ),
     ] = None,
     replications: Annotated[int | None, Option(metavar="R", help="Runs of each agent.")] = None,
     seed: Annotated[int | None, Option(metavar="S", help="The same seed, the same result.")] = None,
     set_: Annotated[
         list[str] | None,
         Option(
-            "--set", metavar="KEY=VALUE", help="Change any key: world.saturation=0. Repeatable."
+            "--set",
+            metavar="KEY=VALUE",
+            help="Change any key: world.saturation=0, agents.ucb1.window=7. Repeatable.",
         ),
     ] = None,
-    state: State = None,
-    county: Counties = None,
     test_totals: Annotated[
         str | None, Option(metavar="FILE", help="Test totals, for rates as in the 2020 study.")
     ] = None,
-    populations: Populations = None,
-    column: Columns = None,
-    where: Where = None,
-    counts: Counts = None,
-    test_counts: TestCounts = None,
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
-    sheet: Sheet = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     out: Annotated[
@@ -83,35 +68,33 @@ def run(
     formats: Formats = None,
 ) -> None:
     """Run a scenario, rank its agents, and write tables, figures and a report page."""
-    from testalloc.base.files import protect_folder
+    from testalloc.base.files import claiming_folder
     from testalloc.cli.results import show_results
     from testalloc.engine.checkpoints import discard_checkpoints
-    from testalloc.results.storage import FILES, save_results
+    from testalloc.results.storage import FILES, OPTIONAL_FILES, save_results
     from testalloc.scenario import Scenario
 
     flags = {
         "start": start,
         "end": end,
-        "kits_per_day": kits and _kits(kits),
+        "kits": kits and _kits(kits),
         "replications": replications,
         "seed": seed,
-        **{f"data.{key}": value for key, value in table_settings(context).items()},
+        **{f"data.{key}": value for key, value in reading.items()},
         "data.source": _from_here(data),
         "data.test_totals": _from_here(test_totals),
-        "data.populations": _from_here(populations),
+        "data.populations": _from_here(reading.get("populations")),
     }
-    changes = toml_values(set_)
-    plan = Scenario(scenario, changes | {k: v for k, v in flags.items() if v is not None})
-    out = out or Path("results", plan.name)
-    protect_folder(out, [*FILES, "report.html"], *plan.inputs)
-    with _resumable(), progress_bar("Simulating") as progress:
-        options = {"client": scheduler, "checkpoints": out / _UNFINISHED, "progress": progress}
-        results = plan.run(workers, **options)
-    results.command = shlex.join(["testalloc", *sys.argv[1:]])
+    plan = Scenario(scenario, toml_values(set_) | {k: v for k, v in flags.items() if v is not None})
+    out, names = out or Path("results", plan.name), [*FILES, *OPTIONAL_FILES, "report.html"]
+    with claiming_folder(out, names, *plan.inputs) as folder, _resumable():
+        with progress_bar("Simulating") as progress:
+            unfinished = folder / _UNFINISHED
+            results = plan.run(workers, client=scheduler, checkpoints=unfinished, progress=progress)
+        results.command = shlex.join(["testalloc", *sys.argv[1:]])
+        save_results(results, folder, partial(_write_report, formats) if figures else None)
+        discard_checkpoints(unfinished)
     show_results(results)
-    with _resumable():
-        save_results(results, out, partial(_write_report, formats) if figures else None)
-    discard_checkpoints(out / _UNFINISHED)
     say(f"\nWrote {out}." + (f" Open {out / 'report.html'} for the report." if figures else ""))
 
 
@@ -120,12 +103,14 @@ def report(
     formats: Formats = None,
 ) -> None:
     """Draw the figures and the page again from a saved run."""
-    from testalloc.base.files import replacing_outputs
-    from testalloc.results.storage import load_results
+    from testalloc.base.files import claiming_folder, replacing_outputs
+    from testalloc.results.storage import load_results, require_saved_run
 
-    results = load_results(folder)
-    with replacing_outputs(folder, keep=True) as scratch:
-        _write_report(formats, results, scratch)
+    require_saved_run(folder)
+    with claiming_folder(folder, ()) as claimed:
+        results = load_results(claimed)
+        with replacing_outputs(claimed, keep=True) as scratch:
+            _write_report(formats, results, scratch)
     say(f"Wrote {folder / 'report.html'}.")
 
 
@@ -146,9 +131,10 @@ def _resumable() -> Iterator[None]:
 
 def _from_here(path: str | None) -> str | None:
     """Flags name files from the working folder, while a scenario names them from its own."""
-    if path is None or "://" in path or path in ("synthetic", "nyt", "nyt-study", "fdoh"):
-        return path
-    return str(Path(path).expanduser().absolute())
+    from testalloc.base.files import user_path
+    from testalloc.datasets.sources import is_local_path
+
+    return str(user_path(path).absolute()) if path and is_local_path(path) else path
 
 
 def _kits(text: str) -> Any:

@@ -126,17 +126,21 @@ def describe(name: str, parameters: dict[str, Any]) -> str:
     return f"{name}({settings})" if settings else name
 
 
+def _kind(part: Named) -> str:
+    return part.name or type(part).__name__
+
+
 def labelled(parts: Sequence[Named], kind: str) -> dict[str, Any]:
     """Parts by label. Unlabelled parts that share a name are told apart by their parameters."""
     by_label: dict[str, Named] = {}
     for part in parts:
-        twins = [other for other in parts if type(other) is type(part) and not other.label]
+        twins = [other for other in parts if _kind(other) == _kind(part) and not other.label]
         differing = {
             key: value
             for key, value in part.parameters.items()
             if any(repr(twin.parameters.get(key)) != repr(value) for twin in twins)
         }
-        label = part.label or describe(part.name or type(part).__name__, differing)
+        label = part.label or describe(_kind(part), differing)
         require(label not in by_label, f"Two {kind}s are called {label!r}; give each a label.")
         by_label[label] = part
     return by_label

@@ -66,7 +66,6 @@ class Shipping:
         boxes: int,
         counties: Sequence[County],
         usual: Floats | None = None,
-        box_each: bool = False,
     ) -> Limits:
         """The limits of a single shipment, or an error if `minimum` and `maximum` rule it out.
 
@@ -74,12 +73,8 @@ class Shipping:
             boxes: The boxes in the shipment.
             counties: The places that it goes to.
             usual: Their usual shares, as from `usual_shares`; by population by default.
-            box_each: Whether every place gets a box, if there are twice as many boxes as places.
         """
         floor, cap = self.own_limits(counties, boxes, boxes)
-        if box_each and boxes >= 2 * len(counties):
-            with_a_box = np.clip(1, floor, cap)
-            floor = with_a_box if with_a_box.sum() <= boxes else floor
         return self.guarded(boxes, floor, cap, usual_shares(counties) if usual is None else usual)
 
     def own_limits(

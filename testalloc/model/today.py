@@ -56,7 +56,7 @@ class PublicData:
         return shrunk(self.positives, self.tests, pooled, PRIOR_TESTS).clip(0, 1)
 
 
-def _total(days: list[Counts]) -> Floats:
+def _total(days: list[np.ndarray]) -> Floats:
     total = sum(days, np.zeros(1))
     return total[0] if len(total) == 1 else total
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -113,10 +113,10 @@ class RoutineReports:
             yield self._held.popleft()
 
     def _hold(self, day: int, conditions: Conditions) -> None:
-        counts = self._evaluator.routine_counts(day)
+        counts: Any = self._evaluator.routine_counts(day)
         if counts is None:
             rates, routine = conditions
             tests = np.rint(rates * 0 + (_UNCOUNTED_TESTS if routine is None else routine))
             counts = tests, self._rng.binomial(tests.astype(np.int64), rates)
         tests, positives = (read_only(rows(each).copy()) for each in counts)
-        self._held.append((Result(day, tests, positives), conditions.routine_tests))  # type: ignore[arg-type]
+        self._held.append((Result(day, tests, positives), conditions.routine_tests))

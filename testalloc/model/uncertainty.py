@@ -56,6 +56,16 @@ class Draws:
         ordered = {key: drawn[order] for key, drawn in values.items()}
         return cls(dict(ranges), ordered, np.arange(replications) * count // replications)
 
+    @property
+    def count(self) -> int:
+        """The number of draws."""
+        return int(self.of_replication[-1]) + 1
+
+    def means(self, values: Floats) -> Floats:
+        """The mean under each draw, of values that have replications along their last axis."""
+        sizes = np.bincount(self.of_replication)
+        return np.add.reduceat(values, sizes.cumsum() - sizes, axis=-1) / sizes
+
     def changes_of_days(self) -> Counts:
         """The replications at which a setting in whole days takes a new value."""
         days = [self.values[key][self.of_replication] for key in WHOLE_DAYS if key in self.values]

@@ -35,7 +35,10 @@ def cell(value: Any) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """Arrays are shaped (days, counties) unless said otherwise."""
+    """One combination of settings, with every agent's results as arrays.
+
+    Arrays are shaped (days, counties) unless said otherwise.
+    """
 
     settings: dict[str, Any]  # the swept keys and their values here
     counties: tuple[County, ...]
@@ -50,6 +53,7 @@ class Case:
     tallies: dict[str, Tally]  # by agent
     about: dict[str, AgentInfo] = field(default_factory=dict)  # by agent
     draws: Draws | None = None  # the uncertain settings that each replication was played under
+    basis: np.ndarray | None = None  # where rates are "measured", "modelled" or have "no reports"
 
     @property
     def uncertainty(self) -> dict[str, tuple[float, float]]:
@@ -58,6 +62,7 @@ class Case:
 
     @property
     def agents(self) -> list[str]:
+        """Their labels, in the order given."""
         return list(self.tallies)
 
     @property
@@ -69,14 +74,17 @@ class Case:
 
     @property
     def dates(self) -> pd.DatetimeIndex:
+        """The days of the run."""
         return pd.date_range(self.start, periods=len(self.supply), name="date")
 
     @property
     def names(self) -> list[str]:
+        """The counties' names, with the state where a name is shared."""
         return labels(self.counties)
 
     @property
     def replications(self) -> int:
+        """The runs of each agent."""
         return next(iter(self.tallies.values())).replications
 
     def values(self, score: str) -> Floats:
@@ -86,11 +94,11 @@ class Case:
         return np.array([tally.each["scores"][row] for tally in self.tallies.values()])
 
     def kits(self, agent: str) -> Floats:
-        """Means over replications."""
+        """The kits that an agent's counties used, as means over replications."""
         return self._tally(agent).mean("kits")
 
     def positives(self, agent: str) -> Floats:
-        """Means over replications."""
+        """The positives that an agent found, as means over replications."""
         return self._tally(agent).mean("positives")
 
     def _tally(self, agent: str) -> Tally:

@@ -28,7 +28,7 @@ def _from_format_1(record: Record) -> Record:
             known = built_in("Score").get(name)
             words = asdict(ScoreInfo.of(known, parameters)) if known else {"name": name}
             case["scores"][label] = words | saved
-    return record
+    return record | {"lead_score": "", "price_per_kit": None}
 
 
 def _name_and_parameters(label: str, parts: list[Record]) -> tuple[str, Record]:

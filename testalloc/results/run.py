@@ -8,7 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from testalloc.base.errors import listing, require, require_choice
-from testalloc.results import comparison, tables
+from testalloc.results import comparison, curves, robustness, tables
 from testalloc.results.case import Case, cell
 from testalloc.results.comparison import MARGIN
 
@@ -17,29 +17,56 @@ _VALUES = (0, 1, 2, 5, 10)
 
 @dataclass(eq=False, repr=False)
 class Results:
-    """All intervals are 95% and cover simulation error only, not the data's or the model's."""
+    """What a run measured, as DataFrames. Each has a further column for each swept key.
+
+    Intervals (`ci_low`, `ci_high`) are 95% and cover simulation error only. Ranges (`low`, `high`)
+    are 90% and cover the assumptions that were given as uncertain.
+
+    Args:
+        cases: One for each combination of swept values.
+        title: Heads the outputs.
+        baseline: The label of the agent that the others are compared with; the first by default.
+        margin: Agents within this share of each other are a practical tie.
+        scenario: The scenario that was run, with every default filled in.
+        command: The command that repeats the run.
+        published: Means to show beside the first score, by agent.
+        lead_score: The label of the score that leads the report; the first by default.
+        price_per_kit: For the cost of each further case in `supply_curve`.
+
+    >>> import testalloc as ta
+    >>> coins = ta.RandomTestKitEvaluator({"Bay": 0.0, "Lee": 1.0})
+    >>> results = ta.Simulation(coins, [ta.NaiveAgent(), ta.ThompsonAgent()]).run(workers=1)
+    >>> results.winners()["winner"].tolist()
+    ['thompson']
+    """
 
     cases: list[Case]
     title: str = "Test kit allocation"
-    baseline: str = ""  # the first agent by default
+    baseline: str = ""
     margin: float = MARGIN
-    scenario: dict[str, Any] | None = None  # with every default filled in
-    command: str | None = None  # repeats the run
-    published: dict[str, float] = field(default_factory=dict)  # by agent, for the first score
+    scenario: dict[str, Any] | None = None
+    command: str | None = None
+    published: dict[str, float] = field(default_factory=dict)
+    lead_score: str = ""
+    price_per_kit: float | None = None
 
     def __post_init__(self) -> None:
         self.baseline = self.baseline or self.agents[0]
+        self.lead_score = self.lead_score or self.scores[0]
 
     @property
     def agents(self) -> list[str]:
+        """The labels of every case's agents."""
         return list(dict.fromkeys(agent for case in self.cases for agent in case.agents))
 
     @property
     def scores(self) -> list[str]:
+        """The labels of every case's scores."""
         return list(dict.fromkeys(score for case in self.cases for score in case.scores))
 
     @property
     def swept(self) -> list[str]:
+        """The swept keys."""
         return list(self.cases[0].settings)
 
     @property
@@ -59,7 +86,11 @@ class Results:
         return self.cases[0]
 
     def select(self, **settings: Any) -> Self:
-        """Only the cases with these values of swept keys."""
+        """Only the cases with these values.
+
+        Args:
+            settings: A value for each of some swept keys.
+        """
         cases = self.cases
         for key, value in settings.items():
             require_choice("swept key", key, self.swept)
@@ -70,7 +101,7 @@ class Results:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """agent, score, mean, sd, ci_low, ci_high, any details of the scores, sees."""
+        """agent, score, mean, sd, ci_low, ci_high, any details, sees, and any parameters varied."""
         return self._each(tables.summary)
 
     @cached_property
@@ -87,6 +118,49 @@ class Results:
     def counties(self) -> pd.DataFrame:
         """agent, county, population, kits, positives, and each score that adds up by county."""
         return self._each(tables.counties)
+
+    @property
+    def robustness(self) -> pd.DataFrame:
+        """agent, score, low, high, chance_best, median, gain, gain_low, gain_high, matters_most.
+
+        The 90% range of each score over the uncertain assumptions, and of its difference from the
+        baseline's as a fraction of that. `chance_best` is the share of draws that the agent wins.
+        """
+        return self._over_draws(robustness.robustness)
+
+    @property
+    def by_draw(self) -> pd.DataFrame:
+        """agent, score, draw, value, gain, and the value of each uncertain assumption."""
+        return self._over_draws(robustness.by_draw)
+
+    @property
+    def influence(self) -> pd.DataFrame:
+        """agent, score, assumption, share, gain_share: how much of the variance it explains."""
+        return self._over_draws(robustness.influence)
+
+    def curve(self, key: str, score: str | None = None) -> pd.DataFrame:
+        """agent, mean, low, high, and `key`: a score along a swept number.
+
+        `low` and `high` span the uncertain assumptions, or else simulation error.
+
+        Args:
+            key: A swept key, or a parameter in which agents of one kind differ.
+            score: Its label; the lead score by default.
+        """
+        return self._each(curves.curve, key, score or self.lead_score)
+
+    def supply_curve(self, price: float | None = None) -> pd.DataFrame:
+        """agent, kits, found, per_10000_more, cost_per_further_case, and ranges: a swept supply.
+
+        `kits` is the whole run's supply and `found` its true positives. The other two are for the
+        step to the next supply that was tried, so the largest has none.
+
+        Args:
+            price: Of one kit; `price_per_kit` by default.
+        """
+        table = curves.supply_curve(self.cases, self.price_per_kit if price is None else price)
+        table.attrs["source"] = self.caption
+        return table
 
     def differences(self, baseline: str | None = None) -> pd.DataFrame:
         """agent, score, difference, ci_low, ci_high, relative: each agent less the baseline."""
@@ -140,6 +214,16 @@ class Results:
 
     def __repr__(self) -> str:
         return f"{self.summary.to_string(index=False)}\n{self.caption}"
+
+    def _over_draws(self, table: Callable[[Case, str], pd.DataFrame]) -> pd.DataFrame:
+        uncertain = [case for case in self.cases if case.draws]
+        require(
+            uncertain,
+            "No assumption was uncertain in this run. Give `uncertainty` a range, such as "
+            "saturation from 0.25 to 0.8, and two or more replications.",
+        )
+        require_choice("baseline", self.baseline, self.agents)
+        return replace(self, cases=uncertain)._each(table, self.baseline)
 
     def _margin(self, margin: float | None) -> float:
         return self.margin if margin is None else margin

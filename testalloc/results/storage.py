@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from testalloc.base.errors import InputError, require
 from testalloc.base.files import basis_column, reading_outputs, replacing_outputs, write_csv
@@ -20,13 +21,25 @@ from testalloc.model.uncertainty import Draws
 from testalloc.places.county import County
 from testalloc.results.about import AgentInfo, ScoreInfo
 from testalloc.results.case import Case
+from testalloc.results.curves import SUPPLY_KEYS
 from testalloc.results.migrations import migrated
 from testalloc.results.run import Results
 
 FORMAT_VERSION = 2
 FILES = ("run.json", "arrays.npz", "summary.csv", "ranks.csv", "daily.csv", "counties.csv")
+OPTIONAL_FILES = ("robustness.csv", "supply.csv")
 
-_OWN = ("title", "baseline", "margin", "scenario", "command", "published")
+_MEASURED = "measured"
+_OWN = (
+    "title",
+    "baseline",
+    "margin",
+    "scenario",
+    "command",
+    "published",
+    "lead_score",
+    "price_per_kit",
+)
 
 
 def save_results(
@@ -46,8 +59,12 @@ def save_results(
         basis = basis_column(results.caption)
         write_csv(results.summary.assign(data=results.caption), scratch / "summary.csv")
         write_csv(results.ranks().assign(**basis), scratch / "ranks.csv")
-        write_csv(results.daily.assign(**basis), scratch / "daily.csv")
-        write_csv(results.counties.assign(**basis), scratch / "counties.csv")
+        write_csv(_marked(results, results.daily, _basis_by_day), scratch / "daily.csv")
+        write_csv(_marked(results, results.counties, _basis_by_county), scratch / "counties.csv")
+        if any(case.draws for case in results.cases):
+            write_csv(results.robustness.assign(**basis), scratch / "robustness.csv")
+        if set(results.swept) & set(SUPPLY_KEYS):
+            write_csv(results.supply_curve().assign(**basis), scratch / "supply.csv")
         if more:
             more(results, scratch)
 
@@ -58,12 +75,19 @@ def load_results(folder: str | Path) -> Results:
     Args:
         folder: Where `testalloc run` or `save_results` wrote it.
     """
+    require_saved_run(folder)
     with reading_outputs(folder) as folder:
         return _read(folder)
 
 
+def require_saved_run(folder: str | Path) -> None:
+    """Refuse a folder that holds no run."""
+    with reading_outputs(folder) as folder:
+        has_record = (folder / "run.json").is_file()
+        require(has_record, f"{folder} holds no saved run: run.json is missing.")
+
+
 def _read(folder: Path) -> Results:
-    require((folder / "run.json").is_file(), f"{folder} holds no saved run: run.json is missing.")
     try:
         record = json.loads((folder / "run.json").read_text(encoding="utf-8"))
         require(
@@ -79,6 +103,26 @@ def _read(folder: Path) -> Results:
         raise
     except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"The saved run in {folder} is damaged: {error!r}") from None
+
+
+def _marked(
+    results: Results, table: pd.DataFrame, by_row: Callable[[np.ndarray], np.ndarray]
+) -> pd.DataFrame:
+    """With a `data` column that marks the rows which rest on anything but measured rates."""
+    everywhere = basis_column(results.caption)
+    bases = [(case.basis, len(case.agents)) for case in results.cases if case.basis is not None]
+    if len(bases) < len(results.cases) or everywhere == {"data": "synthetic"}:
+        return table.assign(**everywhere)
+    marks = np.concatenate([np.tile(by_row(basis), agents) for basis, agents in bases])
+    return table.assign(data=marks) if (marks != _MEASURED).any() else table
+
+
+def _basis_by_day(basis: np.ndarray) -> np.ndarray:
+    return basis.ravel()
+
+
+def _basis_by_county(basis: np.ndarray) -> np.ndarray:
+    return np.where((basis == basis[0]).all(axis=0), basis[0], "partly modelled")
 
 
 def _record(results: Results) -> dict[str, Any]:
@@ -109,6 +153,7 @@ def _arrays(results: Results) -> dict[str, Any]:
     arrays: dict[str, Any] = {}
     for number, case in enumerate(results.cases):
         own = {"supply": case.supply, "rates": case.rates, "reported": case.reported}
+        own["basis"] = None if case.basis is None else case.basis.astype("S")
         if case.draws:
             own |= {f"drawn.{key}": values for key, values in case.draws.values.items()}
             own["draw"] = case.draws.of_replication
@@ -135,6 +180,7 @@ def _case(record: dict[str, Any], arrays: Mapping[str, np.ndarray], prefix: str)
         sees=record["agents"],
         about={label: AgentInfo(**info) for label, info in record["about"].items()},
         draws=draws,
+        basis=arrays[f"{prefix}basis"].astype("str") if f"{prefix}basis" in arrays else None,
         scores={label: ScoreInfo(**info) for label, info in record["scores"].items()},
         tallies={
             agent: Tally.from_arrays(arrays, f"{prefix}{number}.")

@@ -10,6 +10,7 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from testalloc.base.errors import InputError, listing, require, require_choice, suggest
+from testalloc.base.files import user_path
 from testalloc.model.evaluators.feedback import FeedbackTestKitEvaluator
 from testalloc.model.parts import Named, labelled
 from testalloc.results import Results
@@ -17,48 +18,60 @@ from testalloc.scenario import grid
 from testalloc.scenario.building import Builder
 from testalloc.scenario.schema import validated
 from testalloc.simulation import Simulation, Sweep
+from testalloc.simulation.single import USUAL_KITS
+from testalloc.simulation.sweep import require_cases
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("built_in/*.toml"))}
 
 _MOST_BYTES = 5_000_000
-_NEED_POPULATIONS = ("population", "equity", "estimation-error", "infections-averted")
 _SAME_STUDY = {"data.source", "replications", "seed"}  # published means hold under these changes
 
 
 class Scenario:
-    """A TOML file or a built-in name, with `changes` by dotted key: {"world.saturation": 0}.
+    """A run described in TOML. Making one reads its data and checks it.
 
-    Making one reads its data and checks it. Paths in it are relative to the file.
+    Args:
+        name: A file, whose paths are relative to itself, or a built-in name.
+        changes: Values by dotted key. One given for an uncertain setting takes its range's place.
+
+    >>> short = Scenario("demo", {"end": "2020-06-07", "agents.thompson.discount": 0.9})
+    >>> short.resolved()["uncertainty"]
+    {'saturation': [0.25, 0.8]}
     """
 
     def __init__(self, name: str | Path = "demo", changes: Mapping[str, Any] | None = None) -> None:
-        path = BUILT_IN[name] if isinstance(name, str) and name in BUILT_IN else Path(name)
-        changes = changes or {}
+        is_built_in = isinstance(name, str) and name in BUILT_IN
+        path, changes = BUILT_IN[str(name)] if is_built_in else user_path(name), changes or {}
         self.name = path.stem
-        self._raw = grid.with_values(_read(path), changes)
-        if changes.keys() - _SAME_STUDY:
-            self._raw.pop("published", None)
+        self._raw = grid.with_values(_still_true(_read(path), changes, is_built_in), changes)
         cases = [(shown, validated(raw)) for shown, raw in grid.cases(self._raw)]
         self._settings = cases[0][1]
-        builder = Builder(Path() if path in BUILT_IN.values() else path.parent)
-        self._left_out: list[str] = []
+        # A built-in scenario must run on any table, but what a user asks for is never dropped.
+        optional = {"agents", "scores"} - changes.keys() if is_built_in else ()
+        builder = Builder(Path() if is_built_in else path.parent, optional)
         built: list[tuple[Mapping[str, Any], Simulation]] = []
         for shown, settings in cases:
-            simulation = builder.simulation(settings)
-            if path in BUILT_IN.values() and not {"agents", "scores"} & changes.keys():
-                self._left_out = _do_without_populations(simulation)
-            sweep = Sweep([(shown, simulation)])
-            built += (sweep.windows(**vars(settings.windows)) if settings.windows else sweep).cases
-        self.sweep = Sweep(built)
-        self.inputs = [path, *builder.inputs]
+            sweep = Sweep([(shown, builder.simulation(settings))])
+            built += (sweep.windows(**dict(settings.windows)) if settings.windows else sweep).cases
+            require_cases(len(built))
+        self.sweep, self.inputs, self._left_out = (
+            Sweep(built),
+            [path, *builder.inputs],
+            builder.left_out,
+        )
         agents = labelled(built[0][1].agents, "agent")
-        if self._settings.baseline not in agents and ("agents" in changes or self._left_out):
+        changed_agents = any(key.partition(".")[0] == "agents" for key in changes)
+        if self._settings.baseline not in agents and (changed_agents or self._left_out):
             self._settings.baseline = changes.get("baseline")
         if self._settings.baseline:
             require_choice("baseline", self._settings.baseline, agents)
 
     def run(self, workers: int | None = None, **options: Any) -> Results:
-        """Takes the options of `Simulation.run`."""
+        """Play every case.
+
+        Args:
+            workers, options: As for `Simulation.run`.
+        """
         settings, results = self._settings, self.sweep.run(workers, **options)
         note = f"Left out {listing(self._left_out)}, as not every population is known."
         for number, case in enumerate(results.cases if self._left_out else ()):
@@ -70,18 +83,19 @@ class Scenario:
             baseline=settings.baseline or "",
             margin=settings.margin,
             published=settings.published,
+            price_per_kit=settings.price_per_kit,
             scenario=self.resolved(),
         )
 
     def resolved(self) -> dict[str, Any]:
         """The scenario with its defaults filled in, as plain values."""
         first: Simulation = self.sweep.cases[0][1]
-        setup = first.setup()
+        setup, last = first.setup(), self.sweep.cases[-1][1].setup().briefing
         known = self._settings.model_dump(exclude_none=True)
-        known["start"] = setup.briefing.start
-        last = self.sweep.cases[-1][1].setup().briefing
-        known["end"] = last.date(last.days - 1)
+        known["start"], known["end"] = setup.briefing.start, last.date(last.days - 1)
         known["world"] |= asdict(setup.world)
+        if first.kits_per_shipment is None:
+            known.setdefault("kits_per_day", USUAL_KITS)
         if isinstance(setup.evaluator, FeedbackTestKitEvaluator):
             known["feedback"] = asdict(setup.evaluator.feedback)
         for key, value in self._raw.items():
@@ -92,16 +106,32 @@ class Scenario:
         return json.loads(json.dumps(known, default=str, skipkeys=True))
 
 
-def _do_without_populations(simulation: Simulation) -> list[str]:
-    """A built-in scenario must run on any table, so it drops what the table cannot support."""
-    if all(county.population for county in simulation.setup().briefing.counties):
-        return []
-    names = [part.name for part in (*simulation.agents, *simulation.scores)]
-    simulation.agents = [a for a in simulation.agents if a.name not in _NEED_POPULATIONS]
-    simulation.scores = [s for s in simulation.scores if s.name not in _NEED_POPULATIONS]
-    if isinstance(simulation.evaluator, FeedbackTestKitEvaluator):
-        simulation.evaluator = simulation.evaluator.data
-    return [name for name in names if name in _NEED_POPULATIONS]
+def _still_true(
+    raw: dict[str, Any], changes: Mapping[str, Any], is_built_in: bool
+) -> dict[str, Any]:
+    """The scenario without the published means, ranges and title that these changes outdate."""
+    if changes.keys() - _SAME_STUDY:
+        raw.pop("published", None)
+    given = grid.with_values(
+        {}, {k: v for k, v in changes.items() if not k.startswith(("agents.", "scores."))}
+    )
+    fixed = {
+        key
+        for part in ("world", "stock", "feedback")
+        if isinstance(given.get(part), dict)
+        for key in given[part]
+    }
+    if is_built_in and "evaluator" in given:  # it brings a world of its own
+        fixed.add("saturation")
+    if isinstance(raw.get("uncertainty"), dict):
+        raw["uncertainty"] = {k: ends for k, ends in raw["uncertainty"].items() if k not in fixed}
+    data = given["data"] if isinstance(given.get("data"), dict) else {}
+    source, state = data.get("source", "synthetic"), data.get("state")
+    if raw.get("title") == "Demo" and is_built_in and source != "synthetic":
+        raw["title"] = f"Test kit allocation: {Path(str(source)).name}"
+    elif is_built_in and state and raw.get("title") == raw.get("data", {}).get("state"):
+        raw["title"] = str(state)
+    return raw
 
 
 def _described(label: str, part: Named) -> dict[str, Any]:

@@ -24,11 +24,14 @@ Whole = Annotated[
 ]
 Day = datetime.date | str
 ByCounty = dict[str, float] | str  # by name, or the path of a table
+ByHeader = dict[str, str | list[str]]
 Limit = Whole | dict[str, Whole] | str
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
+    """A table of a scenario, in which an unknown key is an error."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
 
 
 def _section(settings: type, **more: Any) -> type[Section]:
@@ -47,8 +50,12 @@ class Data(Section):
     source: str = "synthetic"
     state: str | None = None
     counties: list[str] | None = None
-    columns: dict[str, str] | None = None
-    where: dict[str, str] | None = None
+    columns: ByHeader | None = None
+    where: ByHeader | None = None
+    exclude: ByHeader | None = None
+    places: dict[str, str] | None = None
+    periods: str | None = None
+    encoding: str | None = None
     populations: ByCounty | None = None
     test_totals: ByCounty | None = None
     seed: Annotated[Whole, Field(ge=0)] = 0
@@ -60,14 +67,32 @@ class Data(Section):
 
 
 class ShippingSection(Section):
+    """The arguments of `Shipping`. A limit by county may be a file."""
+
     box_size: Whole = 1
     minimum: Limit = 0
     maximum: Limit | None = None
-    population_share: float = 0.0
+    population_share: float | None = None
+    share_cap: float | None = None
+    every: Whole = 1
+    transit: Whole = 0
+
+
+class StockSection(Section):
+    """The arguments of `Stock`."""
+
+    uptake: float = 1.0
+    reported: float = 1.0
+    capacity: Limit | None = None
+    shelf_life: Whole | None = None
 
 
 class Windows(Section):
-    days: Whole
+    """Spans of `days`, or any other keys as names of spans: `winter = [first, last]`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    days: Whole | None = None
     step: Whole | None = None
 
 
@@ -87,7 +112,10 @@ class Settings(Section):
     title: str | None = None
     start: Day | None = None
     end: Day | None = None
-    kits_per_day: Whole | str = 1000
+    kits_per_day: Whole | str | None = None
+    kits_per_shipment: Whole | None = None
+    price_per_kit: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    weights: ByCounty | None = None
     replications: Whole = 200
     seed: Whole = 0
     baseline: str | None = None
@@ -96,6 +124,8 @@ class Settings(Section):
     evaluator: ClassSection | None = None
     world: WorldSection = WorldSection()  # type: ignore[valid-type]
     shipping: ShippingSection = ShippingSection()
+    stock: StockSection = StockSection()
+    uncertainty: dict[str, Any] = {}
     feedback: FeedbackSection | None = None  # type: ignore[valid-type]
     windows: Windows | None = None
     agents: list[ClassSection] = [
@@ -107,6 +137,7 @@ class Settings(Section):
 
 
 def validated(raw: Mapping[str, Any]) -> Settings:
+    """One case's settings, or an error about the first key at fault."""
     try:
         return Settings.model_validate(raw)
     except ValidationError as error:
@@ -118,7 +149,7 @@ def validated(raw: Mapping[str, Any]) -> Settings:
     key = ".".join(path[: 2 if _keys(path[0]) else 1])
     if problem["type"] == "missing":
         raise InputError(f"The scenario lacks {key}.")
-    if problem["type"] in ("model_type", "list_type") and len(path) == 1:
+    if problem["type"] in ("model_type", "list_type", "dict_type") and len(path) == 1:
         form = f"[[{key}]]" if key in ("agents", "scores", "consumers") else f"[{key}]"
         raise InputError(f"{key} must be a table: write {form}, then its keys.")
     raise InputError(f"{problem['msg'].replace('Input', key)}, not {problem['input']!r}.")

@@ -61,15 +61,20 @@ def test_equity_is_the_gini_over_people(score):
         assert value == pytest.approx(gaps / (2 * PEOPLE.sum() * (PEOPLE @ per_head)))
 
 
-def test_estimation_error(score):
-    values, kits, positives, _ = score(ta.EstimationErrorScore())
-    real, worth, errors = (positives[0] - 0.01 * kits[0]) / 0.89, yield_of(kits[0]), []
-    for day, rates in enumerate(RATES):
-        found, tests = window(real, day), window(worth, day)
-        pooled = found.sum() / tests.sum() if tests.any() else 0
-        estimates = ((found + 20 * pooled) / (tests + 20)).clip(0, 1)
-        errors.append(np.average(np.abs(estimates - rates), weights=PEOPLE))
-    assert values[0] == pytest.approx(np.mean(errors))
+def test_estimation_error_of_an_unwatched_county_is_its_distance_from_the_watched_one(table_of):
+    class OnlyA(ta.Agent):
+        def distribute_test_kits(self, today):
+            return [1, 0]
+
+    counties = [ta.County("A", 3000), ta.County("B", 1000)]
+    simulation = ta.Simulation(
+        table_of(np.tile([0.2, 0.08], (20, 1)), 1e6), [OnlyA()], [ta.EstimationErrorScore()],
+        counties=counties, kits_per_day=10**7, world=WORLD, replications=3,
+    )  # fmt: skip
+    # For two days nothing is known, and both are taken to be 0. Then A is known despite dilution
+    # and test errors, and B, a quarter of the people, is taken to be like it.
+    expected = (2 * (0.75 * 0.2 + 0.25 * 0.08) + 18 * 0.25 * 0.12) / 20
+    assert simulation.run().summary["mean"][0] == pytest.approx(expected, abs=3e-4)
 
 
 def test_detection_delay_and_false_alarms(score):
@@ -103,6 +108,15 @@ def test_counties_can_be_weighted(score):
     assert values == pytest.approx(positives.sum(axis=1) @ [3, 0, 1])
     with pytest.raises(ta.InputError, match="does not add up by county"):
         score(ta.WeightedScore(ta.EquityScore(), weights))
+
+
+def test_any_score_takes_weights_and_keeps_its_range():
+    data = ta.FeedbackTestKitEvaluator(ta.load_data(counties=["Bay", "Lee"], end="2020-06-30"))
+    scores = [ta.InfectionsAvertedScore(), ta.InfectionsAvertedScore(weights={"Bay": 2, "Lee": 2})]
+    summary = ta.Simulation(data, [ta.NaiveAgent()], scores, replications=2).run().summary
+    plain, doubled = summary[["mean", "range_low", "range_high"]].to_numpy()
+    assert plain.min() > 0
+    assert doubled == pytest.approx(2 * plain)
 
 
 def test_a_score_that_is_not_a_number_is_refused(score):

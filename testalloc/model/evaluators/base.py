@@ -110,6 +110,10 @@ class TestKitEvaluator(Part, ABC):
         """The evaluator of the rates that would hold if no kit were used."""
         return self
 
+    def basis(self) -> np.ndarray | None:
+        """By day and county: "measured", "modelled" or "no reports". None if all are alike."""
+        return None
+
     def assumptions(self) -> dict[str, float]:
         """Settings that outputs should state."""
         return {}

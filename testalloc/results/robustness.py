@@ -1,0 +1,94 @@
+"""Whether a case's results survive its uncertain assumptions."""
+
+import numpy as np
+import pandas as pd
+
+from testalloc.base.arrays import Floats
+from testalloc.model.uncertainty import Draws
+from testalloc.results.case import Case
+
+_DRAWS_A_TERM = 3  # with fewer, a curve through the draws would follow their luck
+
+
+def middle_range(by_draw: Floats) -> Floats:
+    """The 5%, 50% and 95% points along the last axis.
+
+    Each draw stands for an equal slice of the range and lies in its middle, as Hazen's rule takes
+    it to. Ten draws or fewer are placed so that the outermost are themselves at 5% and 95%.
+
+    >>> middle_range(np.arange(20) * 5 + 2.5).tolist()
+    [5.0, 50.0, 95.0]
+    """
+    return np.quantile(by_draw, [0.05, 0.5, 0.95], axis=-1, method="hazen")
+
+
+def robustness(case: Case, baseline: str) -> pd.DataFrame:
+    """`Results.robustness` for one case."""
+    parts, shares = [], influence(case, baseline)
+    most = shares.loc[shares.groupby(["score", "agent"], sort=False)["share"].idxmax()]
+    for score in case.scores:
+        values, gains = _by_draw(case, score, baseline)
+        (low, median, high), (gain_low, gain, gain_high) = middle_range(values), middle_range(gains)
+        top = most[most["score"] == score].set_index("agent").loc[case.agents]
+        columns = {"low": low, "high": high, "chance_best": _chance_best(case, score, values)}
+        columns |= {"median": median, "gain": gain, "gain_low": gain_low, "gain_high": gain_high}
+        columns["matters_most"] = top["assumption"].where(top["share"] > 0).to_numpy()
+        parts.append(pd.DataFrame({"agent": case.agents, "score": score, **columns}))
+    return pd.concat(parts, ignore_index=True)
+
+
+def by_draw(case: Case, baseline: str) -> pd.DataFrame:
+    """`Results.by_draw` for one case."""
+    draws, parts = _draws(case), []
+    for score in case.scores:
+        for agent, value, gain in zip(case.agents, *_by_draw(case, score, baseline), strict=True):
+            own = {"agent": agent, "score": score, "draw": range(draws.count)}
+            parts.append(pd.DataFrame(own | {"value": value, "gain": gain} | draws.values))
+    return pd.concat(parts, ignore_index=True)
+
+
+def influence(case: Case, baseline: str) -> pd.DataFrame:
+    """`Results.influence` for one case."""
+    draws, parts = _draws(case), []
+    for score in case.scores:
+        share, gain_share = (_shares(draws, each) for each in _by_draw(case, score, baseline))
+        for row, assumption in enumerate(draws.values):
+            own = {"agent": case.agents, "score": score, "assumption": assumption}
+            parts.append(pd.DataFrame(own | {"share": share[row], "gain_share": gain_share[row]}))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _draws(case: Case) -> Draws:
+    assert case.draws
+    return case.draws
+
+
+def _by_draw(case: Case, score: str, baseline: str) -> tuple[Floats, Floats]:
+    """Each agent's score under each draw, and its difference as a fraction of the baseline's."""
+    values = _draws(case).means(case.values(score))
+    base = values[case.agents.index(baseline)]
+    return values, (values - base) / np.where(np.abs(base) > 1e-9, np.abs(base), np.nan)
+
+
+def _chance_best(case: Case, score: str, values: Floats) -> Floats:
+    """The share of draws that each agent wins, with exact ties shared. A yardstick wins none."""
+    can_win = np.isin(case.agents, case.contenders)[:, None]
+    good = np.where(can_win, case.scores[score].sign * values, -np.inf)
+    best = np.isclose(good, good.max(axis=0), rtol=1e-12, atol=0)
+    return (best / best.sum(axis=0)).mean(axis=1)
+
+
+def _shares(draws: Draws, values: Floats) -> Floats:
+    """The share of each row's variance that a smooth curve in each assumption explains.
+
+    The curves are fitted together. What they leave is luck, and how the assumptions interact.
+    """
+    settings = len(draws.values)
+    degree = 2 if draws.count >= _DRAWS_A_TERM * 2 * settings else 1
+    drawn = np.array([(x - x.mean()) / (x.std() or 1) for x in draws.values.values()])
+    terms = drawn[:, None] ** np.arange(1, degree + 1)[:, None]  # settings, powers, draws
+    terms -= terms.mean(axis=-1, keepdims=True)
+    apart = np.nan_to_num(values - values.mean(axis=1, keepdims=True))
+    slopes = np.linalg.lstsq(terms.reshape(-1, draws.count).T, apart.T)[0]
+    explained = np.einsum("spd,spa->sad", terms, slopes.reshape(settings, degree, -1)).var(axis=-1)
+    return explained / np.maximum(apart.var(axis=1), explained.sum(axis=0)).clip(1e-18)

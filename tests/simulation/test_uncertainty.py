@@ -1,0 +1,144 @@
+"""Ranges over uncertain assumptions, against closed forms and a brute-force sweep."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import testalloc as ta
+
+RANGE = {"saturation": (0.25, 0.8)}
+
+
+@pytest.fixture(scope="module")
+def simulation(table_of):
+    data = table_of(np.tile([0.3, 0.1, 0.1], (30, 1)), tests=1000)
+    agents = [ta.NaiveAgent(), ta.EpsilonGreedyAgent(0), ta.ClairvoyantAgent()]
+    scores = [ta.PositivesScore(), ta.RegretScore()]
+    return ta.Simulation(data, agents, scores, kits_per_day=30_000, uncertainty=RANGE)
+
+
+@pytest.fixture(scope="module")
+def results(simulation):
+    return simulation.run(workers=1)
+
+
+def test_the_range_is_that_of_the_formula(results):
+    naive = results.robustness.iloc[0]
+    found = [30 * 0.5 * 1000 * (11 ** (1 - n) - 1) for n in (0.7725, 0.525, 0.2775)]
+    assert [naive.low, naive["median"], naive.high] == pytest.approx(found, rel=0.01)
+    assert naive.matters_most == "saturation"
+
+
+def test_ranges_and_chances_agree_with_a_brute_force_sweep(simulation, results):
+    grid = 0.25 + 0.55 * (np.arange(40) + 0.5) / 40
+    swept = replace(simulation, replications=8).sweep(saturation=grid).run(workers=1).summary
+    found = swept.query("score == 'positives'").pivot(
+        index="saturation", columns="agent", values="mean"
+    )
+    greedy = (
+        results.robustness.query("score == 'positives'").set_index("agent").loc["epsilon-greedy"]
+    )
+    gain = found["epsilon-greedy"] / found["naive"] - 1
+    assert 0.1 < (gain > 0).mean() < 0.9
+    assert greedy.chance_best == pytest.approx((gain > 0).mean(), abs=0.05)
+    ends = np.quantile(gain, [0.05, 0.95], method="hazen")
+    assert [greedy.gain_low, greedy.gain_high] == pytest.approx(ends, abs=0.015)
+    assert results.robustness.groupby("score")["chance_best"].sum().tolist() == pytest.approx(
+        [1, 1]
+    )
+
+
+def test_the_clairvoyant_knows_the_draw_and_no_other_agent_does(simulation, results):
+    assert np.abs(results.case.values("regret")[2]).max() < 1e-6
+
+    class Curious(ta.NaiveAgent):
+        def start(self):
+            known = self.briefing
+            assert (known.sensitivity, known.result_delay, known.uptake) == (1, 2, 1)
+
+    ranges = {"sensitivity": (0.5, 0.7), "result_delay": (4, 6), "uptake": (0.2, 0.4)}
+    replace(simulation, agents=[Curious()], uncertainty=ranges, replications=12).run(workers=1)
+
+
+def test_the_interval_covers_simulation_error_alone(results):
+    naive = results.summary.iloc[0]
+    # Positives are nearly Poisson, so one replication's luck is the root of their number.
+    assert naive.ci_high - naive["mean"] == pytest.approx(2 * np.sqrt(naive["mean"] / 200), rel=0.2)
+
+
+def test_the_assumption_that_matters_most_is_found(simulation):
+    ranges = {"saturation": (0.49, 0.51), "sensitivity": (0.4, 1), "result_delay": (0, 3)}
+    results = replace(simulation, uncertainty=ranges).run(workers=1)
+    shares = results.influence.query("agent == 'naive' and score == 'positives'")
+    assert shares.set_index("assumption")["share"]["sensitivity"] > 0.95
+    assert set(results.by_draw["result_delay"]) == {0, 1, 2, 3}
+
+
+EVERYTHING = {
+    "result_delay": (0, 2),
+    "saturation": (0, 0.9),
+    "sensitivity": (0.6, 1),
+    "specificity": (0.97, 1),
+    "public_data_lag": (7, 8),
+    "routine_tests_per_head": (0.001, 0.01),
+    "uptake": (0.5, 1),
+    "reported": (0.5, 1),
+    "capacity": (20, 200),
+    "shelf_life": (5, 6),
+    "isolation": (0.2, 0.8),
+    "ascertainment": (0.1, 0.5),
+    "relaxation": (0, 0.5),
+}
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_every_number_can_be_uncertain_on_any_number_of_workers(workers, tmp_path):
+    data = ta.load_data(counties=["Broward", "Monroe"], end="2020-06-25")
+    simulation = ta.Simulation(
+        ta.FeedbackTestKitEvaluator(data),
+        [ta.PopulationAgent(), ta.ForecastAgent(public_data=True), ta.ClairvoyantAgent()],
+        [
+            ta.InfectionsAvertedScore(),
+            ta.RegretScore(),
+            ta.DetectionDelayScore(),
+            ta.EstimationErrorScore(),
+        ],
+        shipping=ta.Shipping(every=7),
+        uncertainty=EVERYTHING,
+        replications=12,
+    )
+    results = simulation.run(workers)
+    ta.save_results(results, tmp_path)
+    assert ta.load_results(tmp_path).robustness.equals(simulation.run(1).robustness)
+    assert (results.robustness.query("score == 'true-positives'").eval("high > low")).all()
+    assert (tmp_path / "robustness.csv").read_text().startswith("agent,score,low,high,chance_best")
+
+
+def test_uncertain_routine_tests_change_only_those_that_are_modelled(table_of):
+    ranges = {"routine_tests_per_head": (0.001, 0.01)}
+    modelled, counted = (
+        ta.Simulation(table_of(np.full((50, 1), 0.5), tests), [ta.NaiveAgent()], uncertainty=ranges)
+        .run(workers=1)
+        .robustness.iloc[0]
+        for tests in (None, 500)
+    )
+    found = [25 * tests * (np.sqrt(1 + 1000 / tests) - 1) for tests in (145, 955)]
+    assert [modelled.low, modelled.high] == pytest.approx(found, rel=0.02)
+    assert counted.high / counted.low < 1.03
+
+
+@pytest.mark.parametrize(
+    ("ranges", "message"),
+    [
+        ({"saturaton": (0, 0.5)}, "Did you mean 'saturation'"),
+        ({"saturation": (0.8, 0.2)}, "lowest and then the highest"),
+        ({"saturation": 0.5}, "two numbers"),
+        ({"saturation": (0.5, 1)}, "below 1"),
+        ({"result_delay": (0.5, 2)}, "whole number"),
+        ({"isolation": (0, 1)}, "isolation"),
+    ],
+)
+def test_a_bad_range_is_refused(simulation, ranges, message):
+    with pytest.raises(ta.InputError, match=message):
+        replace(simulation, uncertainty=ranges)
