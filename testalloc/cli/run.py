@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from testalloc.base.errors import require
 from testalloc.cli.console import err, progress_bar, say
 from testalloc.cli.table_flags import reads_table
 from testalloc.cli.values import toml_value, toml_values, whole_number
@@ -19,7 +20,9 @@ _UNFINISHED = ".unfinished"
 
 Format = StrEnum("Format", ["png", "svg", "pdf"])
 
-Workers = Annotated[int | None, Option(metavar="N", help="Local cores to use.  [default: all]")]
+Workers = Annotated[
+    int | None, Option(metavar="N", help="Local cores to use.  [default: all]")
+]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster: tcp://host:8786.")
 ]
@@ -74,6 +77,7 @@ def run(
     from testalloc.results.storage import FILES, OPTIONAL_FILES, save_results
     from testalloc.scenario import Scenario
 
+    require(workers is None or workers > 0, f"workers must be at least 1, not {workers}.")
     flags = {
         "start": start,
         "end": end,

@@ -109,8 +109,8 @@ class Shipping:
 
     def guarded(self, boxes: int, floor: Floats, cap: Floats, usual: Floats) -> Limits:
         """Add the guard rails to floors and caps. The rails give way wherever they must."""
-        cap = np.minimum(cap, boxes)
         floor = _within_supply(np.zeros_like(floor), np.minimum(floor, cap), boxes)
+        cap = np.minimum(cap, boxes)
         if self.population_share:
             guaranteed = np.clip(self.population_share * usual * boxes, floor, cap)
             floor = _within_supply(floor, guaranteed, boxes)

@@ -66,6 +66,11 @@ class Draws:
         sizes = np.bincount(self.of_replication)
         return np.add.reduceat(values, sizes.cumsum() - sizes, axis=-1) / sizes
 
+    def luck(self, values: Floats) -> Floats:
+        """The standard deviation of such values within a draw. It needs more of them than draws."""
+        apart = values - self.means(values)[..., self.of_replication]
+        return np.sqrt((apart**2).sum(axis=-1) / (values.shape[-1] - self.count))
+
     def changes_of_days(self) -> Counts:
         """The replications at which a setting in whole days takes a new value."""
         days = [self.values[key][self.of_replication] for key in WHOLE_DAYS if key in self.values]

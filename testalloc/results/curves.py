@@ -8,7 +8,7 @@ import pandas as pd
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import require, require_between, require_choice
 from testalloc.results.case import Case
-from testalloc.results.robustness import middle_range
+from testalloc.results.robustness import middle_range, without_luck
 from testalloc.results.tables import estimate, varied_parameters
 
 SUPPLY_KEYS = ("kits_per_day", "kits_per_shipment")
@@ -79,7 +79,7 @@ def _found(case: Case) -> Floats:
 def _with_range(case: Case, values: Floats) -> dict[str, Floats]:
     """The 90% range over uncertain assumptions; without any, the interval of simulation error."""
     if case.draws:
-        low, _, high = middle_range(case.draws.means(values))
+        low, _, high = middle_range(without_luck(case.draws, values))
     else:
         low, high = (estimate(values)[end] for end in ("ci_low", "ci_high"))
     return {"mean": values.mean(axis=1), "low": low, "high": high}

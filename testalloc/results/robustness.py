@@ -8,6 +8,7 @@ from testalloc.model.uncertainty import Draws
 from testalloc.results.case import Case
 
 _DRAWS_A_TERM = 3  # with fewer, a curve through the draws would follow their luck
+_HIGHEST_POWER = 2
 
 
 def middle_range(by_draw: Floats) -> Floats:
@@ -22,15 +23,37 @@ def middle_range(by_draw: Floats) -> Floats:
     return np.quantile(by_draw, [0.05, 0.5, 0.95], axis=-1, method="hazen")
 
 
+def without_luck(draws: Draws, values: Floats) -> Floats:
+    """Each row's mean under each draw, less the spread that comes from having few replications.
+
+    A draw's mean departs from smooth curves through all the draws by luck, and by whatever the
+    curves miss. Luck shows within draws too, so its share of those departures can be taken out.
+
+    Args:
+        draws: The assumptions.
+        values: Shaped (rows, replications).
+    """
+    means, replications = draws.means(values), values.shape[1]
+    if replications == draws.count:
+        return means
+    smooth = means.mean(axis=1, keepdims=True) + _effects(draws, means).sum(axis=0)
+    luck = draws.luck(values) ** 2 * draws.count / replications
+    departure = (means - smooth).var(axis=1)
+    real = np.sqrt((departure - luck).clip(0) / np.where(departure > 0, departure, 1))
+    return smooth + real[:, None] * (means - smooth)
+
+
 def robustness(case: Case, baseline: str) -> pd.DataFrame:
     """`Results.robustness` for one case."""
     parts, shares = [], influence(case, baseline)
     most = shares.loc[shares.groupby(["score", "agent"], sort=False)["share"].idxmax()]
     for score in case.scores:
-        values, gains = _by_draw(case, score, baseline)
+        values, gains = (
+            without_luck(_draws(case), x) for x in _by_replication(case, score, baseline)
+        )
         (low, median, high), (gain_low, gain, gain_high) = middle_range(values), middle_range(gains)
         top = most[most["score"] == score].set_index("agent").loc[case.agents]
-        columns = {"low": low, "high": high, "chance_best": _chance_best(case, score, values)}
+        columns = {"low": low, "high": high, "chance_best": _chance_best(case, score)}
         columns |= {"median": median, "gain": gain, "gain_low": gain_low, "gain_high": gain_high}
         columns["matters_most"] = top["assumption"].where(top["share"] > 0).to_numpy()
         parts.append(pd.DataFrame({"agent": case.agents, "score": score, **columns}))
@@ -63,32 +86,44 @@ def _draws(case: Case) -> Draws:
     return case.draws
 
 
-def _by_draw(case: Case, score: str, baseline: str) -> tuple[Floats, Floats]:
-    """Each agent's score under each draw, and its difference as a fraction of the baseline's."""
-    values = _draws(case).means(case.values(score))
+def _by_replication(case: Case, score: str, baseline: str) -> tuple[Floats, Floats]:
+    """Each agent's score, and its lead over the baseline as a fraction of that draw's mean."""
+    draws, values = _draws(case), case.values(score)
     base = values[case.agents.index(baseline)]
-    return values, (values - base) / np.where(np.abs(base) > 1e-9, np.abs(base), np.nan)
+    size = np.abs(draws.means(base))[draws.of_replication]
+    return values, (values - base) / np.where(size > 1e-9, size, np.nan)
 
 
-def _chance_best(case: Case, score: str, values: Floats) -> Floats:
+def _by_draw(case: Case, score: str, baseline: str) -> list[Floats]:
+    return [_draws(case).means(each) for each in _by_replication(case, score, baseline)]
+
+
+def _chance_best(case: Case, score: str) -> Floats:
     """The share of draws that each agent wins, with exact ties shared. A yardstick wins none."""
-    can_win = np.isin(case.agents, case.contenders)[:, None]
-    good = np.where(can_win, case.scores[score].sign * values, -np.inf)
-    best = np.isclose(good, good.max(axis=0), rtol=1e-12, atol=0)
+    can_win, values = np.isin(case.agents, case.contenders), case.values(score)
+    leads = without_luck(_draws(case), values - values[can_win].mean(axis=0))
+    good = np.where(can_win[:, None], case.scores[score].sign * leads, -np.inf)
+    best = np.isclose(good, good.max(axis=0), rtol=1e-9, atol=1e-12)
     return (best / best.sum(axis=0)).mean(axis=1)
 
 
 def _shares(draws: Draws, values: Floats) -> Floats:
-    """The share of each row's variance that a smooth curve in each assumption explains.
+    """The share of each row's variance that each assumption explains, shaped (assumptions, rows).
 
-    The curves are fitted together. What they leave is luck, and how the assumptions interact.
+    What they leave is luck, and how the assumptions interact.
     """
+    explained = _effects(draws, values).var(axis=-1)
+    total = np.nan_to_num(values).var(axis=1)
+    return explained / np.maximum(total, explained.sum(axis=0)).clip(1e-18)
+
+
+def _effects(draws: Draws, values: Floats) -> Floats:
+    """A smooth curve in each assumption, all fitted together: shaped (assumptions, rows, draws)."""
     settings = len(draws.values)
-    degree = 2 if draws.count >= _DRAWS_A_TERM * 2 * settings else 1
+    degree = int(np.clip(draws.count // (_DRAWS_A_TERM * settings), 1, _HIGHEST_POWER))
     drawn = np.array([(x - x.mean()) / (x.std() or 1) for x in draws.values.values()])
     terms = drawn[:, None] ** np.arange(1, degree + 1)[:, None]  # settings, powers, draws
     terms -= terms.mean(axis=-1, keepdims=True)
     apart = np.nan_to_num(values - values.mean(axis=1, keepdims=True))
     slopes = np.linalg.lstsq(terms.reshape(-1, draws.count).T, apart.T)[0]
-    explained = np.einsum("spd,spa->sad", terms, slopes.reshape(settings, degree, -1)).var(axis=-1)
-    return explained / np.maximum(apart.var(axis=1), explained.sum(axis=0)).clip(1e-18)
+    return np.einsum("spd,spa->sad", terms, slopes.reshape(settings, degree, -1))

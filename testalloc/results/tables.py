@@ -27,11 +27,7 @@ def estimate(values: Floats, draws: Draws | None = None) -> dict[str, Floats]:
     luck = sd = values.std(axis=-1, ddof=1) if count > 1 else np.full_like(mean, np.nan)
     freedom = max(count - 1, 1)
     if draws and count > draws.count:
-        freedom, apart = (
-            count - draws.count,
-            values - draws.means(values)[..., draws.of_replication],
-        )
-        luck = np.sqrt((apart**2).sum(axis=-1) / freedom)
+        freedom, luck = count - draws.count, draws.luck(values)
     reach = stdtrit(freedom, 0.975) * luck / np.sqrt(count)
     return {"mean": mean, "sd": sd, "ci_low": mean - reach, "ci_high": mean + reach}
 

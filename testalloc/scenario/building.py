@@ -107,7 +107,9 @@ class Builder:
         ):
             key = repr((data, settings.start, settings.end, per_head, named))
             if key not in self._evaluators:
-                panel = self._panel(data.model_dump(exclude_none=True), settings.start, settings.end)
+                panel = self._panel(
+                    data.model_dump(exclude_none=True), settings.start, settings.end
+                )
                 self._evaluators[key] = (
                     self._build(EVALUATORS, named.name, given | {"data": panel})
                     if named
@@ -169,7 +171,9 @@ class Builder:
                 data = validated(
                     {"data": {k: v for k, v in given[key].items() if k not in _DATES}}
                 ).data
-                given[key] = self._panel(data.model_dump(exclude_none=True), *map(given[key].get, _DATES))
+                given[key] = self._panel(
+                    data.model_dump(exclude_none=True), *map(given[key].get, _DATES)
+                )
         return catalog.build(name, given, self.folder)
 
     def _score(self, name: str, given: dict[str, Any]) -> ScoringStrategy:

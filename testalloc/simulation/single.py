@@ -202,7 +202,9 @@ class Simulation:
         spread = ranges and self.replications > 1
         draws = Draws.spread(ranges, self.replications, self.seed) if spread else None
         supply = self._supply(start, days)
-        return Setup(evaluator, world, shipping, supply, briefing, self.seed, stock, draws)
+        setup = Setup(evaluator, world, shipping, supply, briefing, self.seed, stock, draws)
+        setup.depot()  # refuses limits that no shipment could meet
+        return setup
 
     def _dates(self, available: pd.DatetimeIndex | None) -> tuple[datetime.date, int]:
         start, end = parse_day(self.start, "start"), parse_day(self.end, "end")

@@ -22,7 +22,7 @@ def test_a_run_writes_its_tables_figures_and_page(cli):
     found = summary.query("score == 'positives'")["mean"].sum()
     assert pd.read_csv(out / "counties.csv")["positives"].sum() == pytest.approx(found)
     record = json.loads((out / "run.json").read_text(encoding="utf-8"))
-    assert (record["format_version"], record["scenario"]["seed"]) == (1, 2)
+    assert (record["format_version"], record["scenario"]["seed"]) == (2, 2)
     assert len(record["data_hash"]) == 64
     assert list((out / "figures").glob("*.png"))
     assert (out / "report.html").exists()

@@ -148,10 +148,16 @@ def test_a_mistake_gets_one_message(scenario, text, message):
 
 @pytest.mark.parametrize("name", sorted(BUILT_IN.keys() - {"study"}))
 def test_the_built_in_scenarios_run_on_synthetic_data(name):
-    changes = {"data.source": "synthetic", "end": "2020-06-10", "replications": 2}
+    changes = {
+        "data.source": "synthetic",
+        "start": "2020-06-01",
+        "end": "2020-06-10",
+        "replications": 2,
+    }
     results = ta.Scenario(name, changes).run(1)
     assert "population" in results.agents
-    assert (results.summary.query("score == 'positives'")["mean"] > 0).all()
+    assert all(case.values(results.lead_score).all() for case in results.cases)
+    assert results.cases[0].uncertainty == {"saturation": (0.25, 0.8)}
 
 
 def test_a_missing_scenario_suggests_a_built_in():
