@@ -13,6 +13,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine, LayoutEngine
 from matplotlib.legend import Legend
+from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from testalloc.reporting import fonts, raster
@@ -23,9 +24,6 @@ PAD = 6.0  # points of white around a figure
 TITLE_SCALE = 1.2  # of the text's size
 _SERIES = (ACCENT, "#e69f00", "#009e73", "#cc79a7", "#56b4e9")  # Okabe and Ito's
 _NOTEBOOK_DPI = 100
-# Matplotlib takes these from its settings alone. The first makes a figure give the same SVG every
-# time, and the second embeds fonts in the form that journals ask for.
-_VECTOR_SETTINGS: dict[Any, Any] = {"svg.hashsalt": "testalloc", "pdf.fonttype": 42}
 _VECTOR_LOCK = threading.Lock()
 # Our name marks a file as one that a later run may replace.
 _METADATA: dict[str, Any] = {
@@ -90,7 +88,7 @@ class StyledAxes(Axes):
         """As in matplotlib, but bold and at the left."""
         # A fixed height spares matplotlib a search that takes a fifth of the time to draw.
         usual = {"fontsize": TITLE_SCALE * self._text_size, "fontweight": "bold", "color": INK}
-        chosen = {**(fontdict or {}), **mpl.cbook.normalize_kwargs(look, mpl.text.Text)}
+        chosen = {**(fontdict or {}), **mpl.cbook.normalize_kwargs(look, Text)}
         return super().set_title(label, None, loc, pad, **{**usual, "y": 1.0, **chosen})
 
     def legend(self, *entries: Any, **look: Any) -> Legend:
@@ -147,17 +145,27 @@ def to_bytes(figure: Figure, format: str, dpi: float | None) -> bytes:
     if format == "png" and isinstance(figure, StyledFigure):
         return raster.png(figure, dpi or DPI)
     file = io.BytesIO()
-    with _vector_settings() if format != "png" else nullcontext():
+    with _vector_settings(figure) if format != "png" else nullcontext():
         figure.savefig(file, format=format, dpi=dpi or DPI, metadata=_METADATA[format])
     return file.getvalue()
 
 
 @contextmanager
-def _vector_settings() -> Iterator[None]:
-    """Unlike `rc_context`, this puts back two settings only, so undoes no other thread's."""
+def _vector_settings(figure: Figure) -> Iterator[None]:
+    """Two options that matplotlib takes from its settings alone.
+
+    Unlike `rc_context`, this puts back only those two, so it undoes no other thread's changes.
+    """
+    used = (fonts.files_of(text.get_fontproperties()) for text in figure.findobj(Text))
+    truetype = all(file.lower().endswith(".ttf") for files in used for file in files)
+    settings: dict[Any, Any] = {
+        "svg.hashsalt": "testalloc",  # the same figure gives the same file
+        # Journals ask for type 42, but viewers can reject other kinds of font embedded as that.
+        "pdf.fonttype": 42 if truetype else 3,
+    }
     with _VECTOR_LOCK:
-        before = {key: mpl.rcParams[key] for key in _VECTOR_SETTINGS}
-        mpl.rcParams.update(_VECTOR_SETTINGS)
+        before = {key: mpl.rcParams[key] for key in settings}
+        mpl.rcParams.update(settings)
         try:
             yield
         finally:

@@ -70,8 +70,17 @@ def make_literal(text: Text) -> None:
         text.set_fontfamily(list(dict.fromkeys([*families, *filter(None, spare)])))
 
 
+def files_of(font: FontProperties) -> tuple[str, ...]:
+    """The font files that matplotlib would try in turn, one for each family."""
+    single, files = font.copy(), []
+    for family in font.get_family():
+        single.set_family(family)
+        files.append(findfont(single))
+    return tuple(files)
+
+
 def _files(families: list[str], weight: str) -> tuple[str, ...]:
-    return tuple(findfont(FontProperties(family=[name], weight=weight)) for name in families)
+    return files_of(FontProperties(family=families, weight=weight))
 
 
 @lru_cache(8192)

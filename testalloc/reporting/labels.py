@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colorbar import Colorbar
@@ -19,6 +20,8 @@ from testalloc.reporting.frame import TICK_GAP, Frame
 Point = tuple[float, float]
 
 _NAMES_SHARE = 0.4  # of the width, at most, for a margin of names
+_ROW_INCHES = 0.11  # the least for a row's name, in small text
+_TEXT_INCHES = 0.6  # what a title, an axis and a caption take beyond a figure's usual margins
 _UPRIGHT = 11  # the length of upright column names, as a multiple of the text's size
 _THREAD = 12.0  # points from the axes to the mark beside a point's name
 _KEY_DEPTH = 7.0  # points
@@ -49,11 +52,18 @@ def some_rows(frame: Frame, names: Sequence[str], pitch: float, most: int) -> No
     _rows(frame, names, pitch, 2, most)
 
 
+def rows_that_fit(ax: Axes | None, most: int) -> int:
+    """How many of `most` rows these axes can name in one line each. A new figure takes them all."""
+    if ax is None:
+        return most
+    return int(np.clip((ax.bbox.height / ax.figure.dpi - _TEXT_INCHES) / _ROW_INCHES, 3, most))
+
+
 def _rows(frame: Frame, names: Sequence[str], pitch: float, lines: int, most: int) -> None:
     ax, named = frame.ax, range(0, len(names), math.ceil(len(names) / most))
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0, left=False)
-    ax.spines["left"].set_visible(False)
+    ax.spines[["left", "top", "right"]].set_visible(False)
 
     def step() -> None:
         font = frame.font

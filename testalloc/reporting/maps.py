@@ -57,7 +57,7 @@ def plot_maps(
     caption = marks.caption(caption, results, *_notes(case, land), marks.averaged(case))
     pair = _new_pair(case, land, checked_width(width), caption) if ax is None else list(ax)
     beside = pair[0].bbox.y0 < pair[1].bbox.y1 and pair[1].bbox.y0 < pair[0].bbox.y1
-    rows = timelines.rows_that_fit(pair[0] if ax is not None else None)
+    rows = labels.rows_that_fit(pair[0] if ax is not None else None, timelines.MOST_ROWS)
     if ax is None and not beside:
         rows = _STACKED_ROWS
     whole = figure_of(pair).axes == pair

@@ -1,9 +1,6 @@
 """What the figures of a run share: agents' names and marks, and the caption's source line."""
 
-from collections.abc import Sequence
 from typing import Any
-
-from matplotlib.axes import Axes
 
 from testalloc.reporting import colours, style, words
 from testalloc.reporting.frame import choose
@@ -61,18 +58,3 @@ def averaged(case: Case) -> str:
     """A note on how many replications a mean is over."""
     many = f"Means of {case.replications:,} replications."
     return many if case.replications > 1 else "One replication."
-
-
-def title(ax: Axes, text: str) -> None:
-    """A title of one line, for axes that have no `Frame`."""
-    ax.set_title(style.shorten(text, 58))
-
-
-def row_axes(ax: Axes | None, labels: Sequence[str], row: float = 0.28, rest: float = 1.7) -> Axes:
-    """Axes with a named row for each label, top down. A new figure grows to fit them."""
-    ax = style.axes(ax, (style.WIDTH, rest + row * max(len(labels), 2)))
-    ax.set_yticks(range(len(labels)), labels)
-    ax.set_ylim(len(labels) - 0.5, -0.5)
-    ax.tick_params(axis="y", length=0)
-    ax.spines["left"].set_visible(False)
-    return ax

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.font_manager import FontProperties, get_font
 from matplotlib.ft2font import LoadFlags
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
+
+from testalloc.reporting.fonts import files_of
 
 _PER_PIXEL = 64  # FreeType's units
 
@@ -84,12 +86,7 @@ class _Renderer(RendererAgg):
             self.draw_image(gc, round(corner[0]), round(corner[1]), image)
 
     def _line(self, text: str, font: FontProperties) -> "_Line":
-        files = []
-        for family in font.get_family():
-            single = font.copy()
-            single.set_family(family)
-            files.append(findfont(single))
-        return _set_line(text, tuple(files), font.get_size_in_points(), self.dpi)
+        return _set_line(text, files_of(font), font.get_size_in_points(), self.dpi)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from testalloc.reporting.frame import Frame, choose
 from testalloc.results import Case, Results
 
 MOST_ROWS = 25  # of a heat map; more would not fit a page
-_ROW_INCHES = 0.11  # the least for a row's name, in the smallest text
 _WEEK = 7
 _LEAST_SHOWN = 0.01  # smaller means are one lucky kit among many replications
 
@@ -105,16 +104,8 @@ def plot_kits(
     kits = shading.kits(case, agent, per_head=False)
     title = choose(title, f"Kits by {marks.place(case)}: {marks.name(case, agent)}")
     frame = Frame(ax, width, title, marks.caption(caption, results, marks.averaged(case)))
-    heat_map(frame, case, kits, kits.values, rows_that_fit(ax))
+    heat_map(frame, case, kits, kits.values, labels.rows_that_fit(ax, MOST_ROWS))
     return frame.finish()
-
-
-def rows_that_fit(ax: Axes | None) -> int:
-    """The most rows for a heat map on these axes, after a title, dates and a caption."""
-    if ax is None:
-        return MOST_ROWS
-    inches = ax.bbox.height / ax.figure.dpi
-    return int(np.clip((inches - 0.6) / _ROW_INCHES, 3, MOST_ROWS))
 
 
 def heat_map(
