@@ -13,7 +13,7 @@ from testalloc.datasets.recognise.headers import find_column, require_column
 from testalloc.datasets.recognise.layout import Layout, lay_out, missing_column
 from testalloc.datasets.recognise.places import Spelling, identify
 from testalloc.datasets.recognise.reading import Reading
-from testalloc.datasets.sources.publishers import Published
+from testalloc.datasets.sources.publishers import SourceTable
 from testalloc.model.shipping import MOST_KITS
 from testalloc.places.county import County, labels
 from testalloc.tables.cells import parse_dates, parse_numbers, parse_sizes, refuse
@@ -79,7 +79,9 @@ def subject_name(agent: str, settings: Mapping[str, object]) -> str:
     return f"{agent} [{swept}]" if swept else agent
 
 
-def read_agent_log(published: Published, how: Reading, state: str | None, run: Logs | None) -> Logs:
+def read_agent_log(
+    published: SourceTable, how: Reading, state: str | None, run: Logs | None
+) -> Logs:
     """Read a table of agent, date, county, kits and positives.
 
     Args:
@@ -180,7 +182,7 @@ def _log(subject: str, rows: pd.DataFrame, places: Mapping[str, County], delay: 
     return Log(subject, list(counties), dates, counts[..., 0], counts[..., 1], delay)
 
 
-def _credit(published: Published) -> str:
+def _credit(published: SourceTable) -> str:
     header = find_column(published.table, "data")
     marks = set(published.table[header].unique()) if header else set()
     basis = "".join(sentence for mark, sentence in _BASES.items() if mark in marks)

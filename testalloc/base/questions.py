@@ -54,13 +54,15 @@ class Question:
         return [flag_for(self.setting), value]
 
     def __str__(self) -> str:
-        shown = (
-            repr(value) if label == value else f"{value!r} ({label})"
-            for value, label in self.choices.items()
+        first, *others = (
+            "" if label == value else f" ({label})" for value, label in self.choices.items()
         )
-        flag = flag_for(self.setting) + (" " + shlex.quote(f"{self.key}=") if self.key else "")
-        repeat = " Repeat the flag to add up several." * self.several
-        return f"{self.wording}\n   {flag} takes {listing(shown, _CHOICES_SHOWN)}.{repeat}"
+        rest = [
+            shlex.quote(v) + label for v, label in zip(list(self.choices)[1:], others, strict=True)
+        ]
+        instead = f", or else {listing(rest, _CHOICES_SHOWN)}" if rest else ""
+        repeat = " Repeat the flag to add up several." * (self.several and bool(rest))
+        return f"{self.wording} Say {shlex.join(self.flag())}{first}{instead}.{repeat}"
 
 
 class OpenQuestions(InputError):

@@ -48,6 +48,7 @@ Sheet = Annotated[str | None, Option("--sheet", metavar="NAME", help="The sheet 
 
 _AS_TYPED = ("state", "populations", "counts", "test_counts", "date_order", "decimal", "sheet")
 _COUNTIES_SHOWN = 10
+_HEADER = "date,fips,county,state,positives,tests"  # marks a file as ours to replace
 
 
 def pairs(settings: Sequence[str] | None, flag: str) -> dict[str, str]:
@@ -85,19 +86,11 @@ def data(
     ] = None,
 ) -> None:
     """Show what a source holds and what was repaired, and write it as a clean daily table."""
-    from testalloc.base.files import protect_inputs, write_csv
+    from testalloc.base.files import protect_files, write_csv
     from testalloc.datasets import load_data
 
     if out:
-        protect_inputs(out, source, reading.get("populations"))
-        inside = (
-            Path(source).is_dir()
-            and out.exists()
-            and out.resolve().is_relative_to(Path(source).resolve())
-        )
-        require(
-            not inside, f"{out} is in the folder being read; choose another place for the output."
-        )
+        protect_files({out: _HEADER}, source, reading.get("populations"))
     panel = load_data(source, start=start, end=end, **reading).between(start)
     if out:
         table = panel.to_frame()
@@ -113,7 +106,8 @@ def _describe(panel: "Panel") -> None:
     tests = f"{totals['tests'].sum():,.0f}" if totals["tests"].notna().any() else "unknown"
     say(f"Source: {panel.source}", "bold")
     say(f"Dates: {panel.dates[0].date()} to {panel.dates[-1].date()}")
-    say(f"Counties: {len(totals):,}   Positives: {positives}   Tests: {tests}\n")
+    places = panel.place_noun[0].upper() + panel.place_noun[1:]
+    say(f"{places}: {len(totals):,}   Positives: {positives}   Tests: {tests}\n")
     for sentence in (*panel.notes, *panel.modelled):
         say(f"- {sentence}")
     top = totals.nlargest(_COUNTIES_SHOWN, "positives").map("{:,.0f}".format, na_action="ignore")

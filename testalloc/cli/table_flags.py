@@ -22,6 +22,7 @@ _FLAGS = {  # `load_data` argument: what follows its flag, and the help
     "places": ("NAME=COUNTY|keep|drop", "Say what a name in the table stands for."),
     "counts": ("daily|cumulative", "New counts or running totals."),
     "test_counts": ("daily|cumulative", "The same for tests, if they differ."),
+    "repeats": ("add|last", "What to do with several rows for one place and day."),
     "date_order": ("dmy|mdy", "How to read a date like 3/4/2021."),
     "periods": ("iso-weeks|mmwr-weeks|months", "How to read a date like 202109."),
     "decimal": (".|,", "The decimal mark."),

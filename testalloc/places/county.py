@@ -12,19 +12,35 @@ from testalloc.base.errors import listing, require
 
 @dataclass(frozen=True)
 class County:
-    """A US county, or any other region or site. Only the name is required."""
+    """A US county, or any other region or site. Only the name is required.
+
+    Args:
+        name: What outputs call it.
+        population: Its residents.
+        fips: The Census code: five digits for a county, two for a state.
+        state: The state, or other larger region, that it lies in.
+        land_area: In square kilometres.
+        latitude: Of its centre, in degrees.
+        longitude: Likewise.
+
+    >>> County("North Clinic", population=12_000).population
+    12000
+    """
 
     name: str
     population: int | None = None
     fips: str | None = None
     state: str | None = None
-    land_area: float | None = None  # square kilometres
+    land_area: float | None = None
     latitude: float | None = None
     longitude: float | None = None
 
 
 def labels(counties: Sequence[County]) -> list[str]:
     """The names that outputs use, with the state added where a name is shared.
+
+    Args:
+        counties: All the places of one table or run.
 
     >>> labels([County("Lee"), County("Bay", state="Florida"), County("Bay", state="Michigan")])
     ['Lee', 'Bay, Florida', 'Bay, Michigan']
@@ -34,7 +50,12 @@ def labels(counties: Sequence[County]) -> list[str]:
 
 
 def populations(counties: Sequence[County], needed_by: str) -> Floats:
-    """Every county's population, or an error that says who needs the missing ones."""
+    """Every county's population, or an error that says who needs the missing ones.
+
+    Args:
+        counties: The places.
+        needed_by: What needs them, as the start of a sentence.
+    """
     missing = [county.name for county in counties if not county.population]
     require(
         not missing,

@@ -1,5 +1,6 @@
 """Reading columns of numbers and dates. Where a spelling has two readings, the user chooses."""
 
+import datetime
 import re
 import unicodedata
 from collections.abc import Callable
@@ -7,41 +8,48 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from testalloc.base.errors import InputError, require
+from testalloc.base.errors import InputError, require, require_choice
+from testalloc.base.questions import Question, asking
 from testalloc.base.spelling import simplify
+from testalloc.base.vocabulary import pattern
 
-WEEK = "week|woche|sema"  # in a header
-
-_NOT_GIVEN = r"(?i)|n/?a|n\.a\.|#n/a|nan|null|none|[-–—.*]+|<=?\d+|suppressed|unknown"
 _NUMBER = r"[-+]?([1-9]\d{{0,2}}([{group}]\d{{3}})+|\d*)([{mark}]\d*)?([eE][-+]?\d+)?"
 _OTHER_MARK = {".": ",", ",": "."}
-_LARGEST_COUNT = 1e12
+_LARGEST_COUNT = 1e12  # a hundred times the world's population
+_BELOW = r"(?:<|(?:less|fewer) than|under|below) ?(\d+)\*?"
+_AT_MOST = r"(?:<=|≤|[01] ?(?:[-–]|to)) ?(\d+)|(\d+) or (?:less|fewer)"
+_PLACEHOLDERS = (-99, -999, -9999, -99999)
+
+ISO_WEEKS, MMWR_WEEKS, MONTHS = "iso-weeks", "mmwr-weeks", "months"
+PERIODS = {
+    ISO_WEEKS: "weeks from Monday",
+    MMWR_WEEKS: "the CDC's weeks, from Sunday",
+    MONTHS: "calendar months",
+}
+DATE_ORDERS = {"mdy": "month first", "dmy": "day first"}
 
 _TIME = r"(?i)[T ,]+\d{1,2}:\d\d.*"
 _DAY_AND_MONTH = r"^(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{4}|\d\d)$"
-_YEAR_WEEK = r"(?i)^(\d{4})[- ]?[WS]?(\d\d?)$"
+_YEAR_AND_NUMBER = r"(?i)^((?:19|20)\d\d)([-/_ ]*(?:W|WK|KW|S|M)|[-/_ ]|\B)(\d\d?)(?:\.0)?$"
+_MONTH_AND_YEAR = r"[A-Za-z]{3,9}[- ]\d{4}"
 _WHOLE_DATE = (  # year, month and day are all there, so the parser has none to make up
     r"\d{8}|\d{4}\D+\d\d?\D+\d\d?|\d{4}\W[A-Za-z]+\W\d\d?|"
     r".*[A-Za-z]{3}\W+\d\d?\D+\d{4}|\D*\d\d?\W?[A-Za-z ]{3,}\W*(\d\d){1,2}"
 )
-
-_DAY_OR_MONTH = (
-    "could be day first or month first. Choose with --date-order dmy or --date-order mdy "
-    "(date_order in a scenario)"
-)
-
-_DECIMAL_OR_THOUSANDS = (
-    "could have a decimal mark or a thousands mark. Name the decimal mark with --decimal . or "
-    "--decimal , (decimal in a scenario)"
-)
+_SPREADSHEET_DAYS = (3e4, 7e4)  # the years 1982 to 2091
+_MILLISECONDS = (1e12, 4e12)  # 2001 to 2096
 
 
 def parse_numbers(
     column: pd.Series, decimal: str | None = None, *, whole: bool = False, blanks: bool = False
 ) -> pd.Series:
-    """Finite floats, with NaN for blank or suppressed cells if `blanks` allows them.
+    """Finite floats.
 
-    `decimal` is "." or ",", and is needed only if no cell settles it.
+    Args:
+        column: Cells indexed by line, and named by their header.
+        decimal: "." or ","; needed only if no cell settles it.
+        whole: Refuse fractions.
+        blanks: Allow cells that are blank or withheld, such as "<5" or -999. They give NaN.
 
     >>> parse_numbers(pd.Series(["1.234,5", "7"])).tolist()
     [1234.5, 7.0]
@@ -51,35 +59,105 @@ def parse_numbers(
     if whole:
         refuse(column, numbers % 1 > 0, "is not a whole number")
         refuse(column, numbers.abs() > _LARGEST_COUNT, "is too large to be a count")
-    return numbers
+    # Real corrections come in all sizes; a placeholder is always the same.
+    below_zero = numbers[numbers < 0].unique()
+    placeholder = blanks and len(below_zero) == 1 and below_zero[0] in _PLACEHOLDERS
+    return numbers.mask(numbers < 0) if placeholder else numbers
+
+
+def withheld_up_to(column: pd.Series) -> pd.Series:
+    """The most that each withheld count can be: infinite for a bare mark, NaN for other cells.
+
+    Args:
+        column: Cells of counts.
+
+    >>> withheld_up_to(pd.Series(["<5", "1-9", "*", "N/A"])).tolist()
+    [4.0, 9.0, inf, nan]
+    """
+    return _by_spelling(column, lambda text: text.str.lower().map(_most)).astype(float)
 
 
 def parse_sizes(column: pd.Series, decimal: str | None = None) -> pd.Series:
-    """Populations and totals, which may be estimates with decimals. Blank or zero gives NaN."""
+    """Populations and totals, which may be estimates with decimals. Blank or zero gives NaN.
+
+    Args:
+        column: Cells indexed by line, and named by their header.
+        decimal: "." or ","; needed only if no cell settles it.
+    """
     sizes = _floats(column, decimal, whole=True).round()
     refuse(column, sizes < 0, "is below zero")
     return sizes.where(sizes > 0)
 
 
-def parse_dates(column: pd.Series, date_order: str | None = None) -> pd.Series:
-    """Calendar days. A numbered week becomes its Sunday.
+def parse_dates(
+    column: pd.Series, date_order: str | None = None, periods: str | None = None
+) -> pd.Series:
+    """Calendar days. A numbered week or a month becomes its last day.
 
-    `date_order` is "dmy" or "mdy", and is needed only if no cell settles it.
+    Args:
+        column: Cells indexed by line, and named by their header.
+        date_order: "dmy" or "mdy"; needed only if no cell settles it.
+        periods: What a year and a number are: "iso-weeks", "mmwr-weeks" or "months". Needed only
+            if neither the header nor a cell settles it.
 
     >>> parse_dates(pd.Series(["1/2/21", "13/2/21"])).dt.month.tolist()
     [2, 2]
     """
-    require(
-        date_order in (None, "dmy", "mdy"),
-        f"date_order must be 'dmy' or 'mdy', not {date_order!r}.",
-    )
-    dates = _by_spelling(column, lambda text: _dates(text, date_order))
+    require_choice("date_order", date_order or "dmy", DATE_ORDERS)
+    dates = _by_spelling(column, lambda text: _dates(text, date_order, periods))
     refuse(column, ~dates.dt.year.between(1900, 2100), "is not a date")
     return dates
 
 
+def period_of(column: pd.Series, periods: str | None = None) -> str | None:
+    """Which of `PERIODS` a column names; None if it names days.
+
+    Args:
+        column: Cells named by their header.
+        periods: The user's word on it.
+
+    >>> period_of(pd.Series(["202112", "202113"]))
+    'iso-weeks'
+    """
+    require_choice("periods", periods or MONTHS, PERIODS)
+    text, header = _distinct_text(column), simplify(column.name)
+    parts = text.str.extract(_YEAR_AND_NUMBER).dropna()
+    if parts.empty:
+        return MONTHS if text.str.fullmatch(_MONTH_AND_YEAR).any() else None
+    if periods:
+        return periods
+    years, marks, numbers = parts[0].astype(int), "".join(parts[1]).upper(), parts[2].astype(int)
+    if re.search("[WS]", marks) or pattern("<week>").search(header) or numbers.max() > 12:
+        # ISO and MMWR give a 53rd week to different years.
+        only_mmwr = any(pd.isna(_last_day(year, 53, ISO_WEEKS)) for year in years[numbers == 53])
+        return MMWR_WEEKS if only_mmwr or pattern("<mmwr>").search(header) else ISO_WEEKS
+    january_follows_december = years[numbers == 12].add(1).isin(years[numbers == 1]).any()
+    if "M" in marks or pattern("<month>").search(header) or january_follows_december:
+        return MONTHS
+    wording = f"Is {text[parts.index].iloc[0]!r} in column {column.name!r} a week or a month?"
+    raise asking(Question(wording, "periods", PERIODS))
+
+
+def looks_like_dates(column: pd.Series) -> bool:
+    """Whether a column's first cells are written as days or weeks, and not as bare counts.
+
+    Args:
+        column: Any column.
+    """
+    text = _distinct_text(column.dropna().head(50)).str.replace(_TIME, "", regex=True)
+    spelled = rf"{_DAY_AND_MONTH}|20\d\d(-?W\d\d?|[01]\d[0-3]\d)|(?:{_WHOLE_DATE})"
+    is_date = text.str.fullmatch(spelled) & ~text.str.fullmatch(r"(?!20)\d+|\D*\d+\D*(?<!\d)")
+    return bool(len(text) and is_date.mean() > 0.8)  # a footnote may be among them
+
+
 def refuse(column: pd.Series, wrong: pd.Series, reason: str) -> None:
-    """Raise an error that names the first wrong cell of a column indexed by line, if any."""
+    """Raise an error that names the first wrong cell, if there is one.
+
+    Args:
+        column: Cells indexed by line, and named by their header.
+        wrong: True for each cell at fault.
+        reason: What follows the cell in the message, such as "is not a date".
+    """
     if wrong.any():
         line, cell = next(iter(column[wrong.to_numpy()].items()))
         shown = "a blank" if pd.isna(cell) else repr(str(cell)[:60])
@@ -89,12 +167,25 @@ def refuse(column: pd.Series, wrong: pd.Series, reason: str) -> None:
 def _by_spelling(column: pd.Series, parse: Callable[[pd.Series], pd.Series]) -> pd.Series:
     """Parse each distinct cell once: a long table repeats a few of them."""
     codes, _ = pd.factorize(column, use_na_sentinel=False)
-    distinct = column[~pd.Series(codes).duplicated().to_numpy()]
-    text = [
-        unicodedata.normalize("NFKC", str(c)).strip() for c in distinct.astype("str").fillna("")
-    ]
-    parsed = parse(pd.Series(text, distinct.index, dtype="str", name=column.name))
+    parsed = parse(_as_text(column[~pd.Series(codes).duplicated().to_numpy()]))
     return pd.Series(parsed.to_numpy()[codes], column.index, name=column.name)
+
+
+def _distinct_text(column: pd.Series) -> pd.Series:
+    return _as_text(column.drop_duplicates()).reset_index(drop=True)
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    text = [unicodedata.normalize("NFKC", cell).strip() for cell in column.astype("str").fillna("")]
+    return pd.Series(text, column.index, dtype="str", name=column.name)
+
+
+def _most(cell: str) -> float:
+    if below := re.fullmatch(_BELOW, cell):
+        return int(below[1]) - 1
+    if at_most := re.fullmatch(_AT_MOST, cell):
+        return int(at_most[1] or at_most[2])
+    return np.inf if pattern("<withheld>").fullmatch(cell) else np.nan
 
 
 def _floats(column: pd.Series, decimal: str | None, whole: bool) -> pd.Series:
@@ -109,17 +200,26 @@ def _floats(column: pd.Series, decimal: str | None, whole: bool) -> pd.Series:
 
 def _numbers(text: pd.Series, decimal: str | None, whole: bool) -> pd.Series:
     text = text.str.replace(r"[ '’](\d{3})", r"\1", regex=True).str.replace("−", "-")
-    given = ~text.str.fullmatch(_NOT_GIVEN)
     point, comma = (_with_mark(text, mark) for mark in ".,")
     if decimal is None:
         decimal = "," if comma.count() > point.count() else "."
         # "1,234" positives and a weight of "1.234" are plain enough; the other two are not.
-        if comma.count() == point.count():
-            doubtful = text.str.contains("." if whole else ",", regex=False) & point.notna()
-            refuse(text, doubtful & comma.notna() & (point != comma), _DECIMAL_OR_THOUSANDS)
+        doubtful = text.str.contains("." if whole else ",", regex=False) & point.notna()
+        doubtful &= comma.notna() & (point != comma)
+        if comma.count() == point.count() and doubtful.any():
+            raise asking(_which_mark(text[doubtful]))
     numbers = point if decimal == "." else comma
-    refuse(text, given & numbers.isna(), "is not a number")
+    unread = text[numbers.isna().to_numpy()]
+    no_count = pattern(f"<not_given>|<withheld>|{_BELOW}|{_AT_MOST}")
+    refuse(unread, unread.str.lower().map(no_count.fullmatch).isna(), "is not a number")
     return numbers
+
+
+def _which_mark(doubtful: pd.Series) -> Question:
+    line, cell = next(iter(doubtful.items()))
+    choices = {mark: f"it is {_with_mark(doubtful, mark).iloc[0]:g}" for mark in ",."}
+    wording = f"Line {line}, column {doubtful.name!r}: which is the decimal mark, given {cell!r}?"
+    return Question(wording, "decimal", choices)
 
 
 def _with_mark(text: pd.Series, mark: str) -> pd.Series:
@@ -128,33 +228,50 @@ def _with_mark(text: pd.Series, mark: str) -> pd.Series:
     return pd.to_numeric(fitting.str.replace(group, "").str.replace(mark, "."), errors="coerce")
 
 
-def _dates(text: pd.Series, date_order: str | None) -> pd.Series:
+def _dates(text: pd.Series, date_order: str | None, periods: str | None) -> pd.Series:
     text = text.str.replace(_TIME, "", regex=True).str.removesuffix(".0")
-    readings = _calendar_dates(text, date_order), _numbered_weeks(text), *_serial_dates(text)
+    readings = _calendar_dates(text, date_order), *_serial_dates(text), *_periods(text, periods)
     days = [reading.dt.normalize().to_numpy("datetime64[s]") for reading in readings]
     return pd.Series(np.fmin.reduce(days), text.index)  # no spelling fits two of them
 
 
 def _calendar_dates(text: pd.Series, date_order: str | None) -> pd.Series:
     iso = _year_first(text, date_order)
-    return pd.to_datetime(
-        iso.where(iso.str.fullmatch(_WHOLE_DATE)), format="mixed", errors="coerce"
-    )
+    return _parsed(iso.where(iso.str.fullmatch(_WHOLE_DATE)))
 
 
-def _numbered_weeks(text: pd.Series) -> pd.Series:
-    """2021-05 is a month unless the header speaks of weeks."""
-    weekly = text.str.contains("[WwSs]") | bool(re.search(WEEK, simplify(text.name)))
-    sundays = text.where(weekly).str.replace(_YEAR_WEEK, r"\1 W\2 7", regex=True)
-    return pd.to_datetime(sundays, format="%G W%V %u", errors="coerce")
+def _parsed(text: pd.Series) -> pd.Series:
+    return pd.to_datetime(text, format="mixed", errors="coerce")
+
+
+def _periods(text: pd.Series, periods: str | None) -> list[pd.Series]:
+    if (period := period_of(text, periods)) is None:
+        return []
+    parts = text.str.extract(_YEAR_AND_NUMBER).fillna("0").to_numpy()
+    numbered = pd.Series([_last_day(int(year), int(number), period) for year, _, number in parts])
+    named = _parsed(text.where(text.str.fullmatch(_MONTH_AND_YEAR))) + pd.offsets.MonthEnd(0)
+    return [pd.to_datetime(numbered), named]
+
+
+def _last_day(year: int, number: int, period: str) -> datetime.date | None:
+    from epiweeks import Week
+
+    try:
+        if period == MONTHS:
+            return (pd.Timestamp(year, number, 1) + pd.offsets.MonthEnd(0)).date()
+        return Week(year, number, "cdc" if period == MMWR_WEEKS else "iso").enddate()
+    except ValueError:
+        return None
 
 
 def _serial_dates(text: pd.Series) -> tuple[pd.Series, pd.Series]:
     """Days as spreadsheets count them, and milliseconds as ArcGIS does."""
     number = pd.to_numeric(text, errors="coerce").astype(float)
-    return (
-        pd.to_datetime(number.where(number.between(3e4, 7e4)), unit="D", origin="1899-12-30"),
-        pd.to_datetime(number.where(number.between(1e12, 4e12)), unit="ms"),
+    days, milliseconds = (
+        number.where(number.between(*r)) for r in (_SPREADSHEET_DAYS, _MILLISECONDS)
+    )
+    return pd.to_datetime(days, unit="D", origin="1899-12-30"), pd.to_datetime(
+        milliseconds, unit="ms"
     )
 
 
@@ -172,7 +289,14 @@ def _year_first(text: pd.Series, date_order: str | None) -> pd.Series:
 def _date_order(text: pd.Series, first: pd.Series, second: pd.Series) -> str:
     if (second > 12).sum() > (first > 12).sum():
         return "mdy"
-    if not (first > 12).any():
-        dotted = text.str.contains(".", regex=False)  # a habit of day-first countries alone
-        refuse(text, ((first - second).abs() > 0) & ~dotted, _DAY_OR_MONTH)
-    return "dmy"
+    dotted = text.str.contains(".", regex=False)  # a habit of day-first countries alone
+    doubtful = text[((first - second).abs() > 0) & ~dotted]
+    if (first > 12).any() or doubtful.empty:
+        return "dmy"
+    # Days change more often than months, so that reading is offered first.
+    orders = sorted(DATE_ORDERS, reverse=bool(second.nunique() >= first.nunique()))
+    wording = (
+        f"Line {doubtful.index[0]}, column {text.name!r}: is {doubtful.iloc[0]!r} day first or "
+        "month first?"
+    )
+    raise asking(Question(wording, "date_order", {order: DATE_ORDERS[order] for order in orders}))

@@ -15,6 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from testalloc.base.errors import InputError, require
+from testalloc.base.files import user_path
 from testalloc.tables import limits
 from testalloc.tables.download import fetch_fresh, is_url, url_name
 
@@ -30,19 +31,35 @@ _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
 @dataclass(frozen=True)
 class Document:
-    name: str  # without its folder, so that outputs can show it
+    """One file's bytes.
+
+    Args:
+        name: Without its folder, so that outputs can show it.
+        content: The bytes, unpacked.
+    """
+
+    name: str
     content: bytes
 
 
 def source_name(source: object) -> str:
+    """What messages and outputs call a source.
+
+    Args:
+        source: A path, URL or DataFrame.
+    """
     if not isinstance(source, str | Path):
         return "DataFrame"
-    return url_name(str(source)) if is_url(source) else Path(source).absolute().name
+    return url_name(str(source)) if is_url(source) else user_path(source).absolute().name
 
 
 def open_documents(source: str | Path) -> list[Document]:
-    """The one file, or the data files in a folder or archive."""
-    name, path = source_name(source), Path(source).expanduser()
+    """The one file, or the data files in a folder or archive.
+
+    Args:
+        source: A path or URL.
+    """
+    name, path = source_name(source), user_path(source)
     if is_url(source):
         return _unpack(Document(name, fetch_fresh(str(source))))
     require(str(source) and path.exists(), f"There is no file or folder {str(source)!r}.")
@@ -56,7 +73,11 @@ def open_documents(source: str | Path) -> list[Document]:
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
-    """Each format's library has errors of its own for a damaged file."""
+    """Turn the errors that each format's library has for a damaged file into `InputError`.
+
+    Args:
+        name: The file's name.
+    """
     try:
         yield
     except InputError:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import InputError, NoRows, listing, require, suggest
+from testalloc.base.questions import Question, as_choices, asking
 from testalloc.base.spelling import header_key
 from testalloc.tables import limits
 from testalloc.tables.cells import parse_numbers
@@ -21,24 +22,39 @@ Expected: TypeAlias = Collection[str | re.Pattern[str]]  # headers, or patterns 
 
 _SEPARATORS = "\t;,|"
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]  # in order of preference
+_OTHER_ENCODINGS = ["cp1250", "cp1252", "iso8859-2", "cp1251", "cp1254", "cp932", "gbk", "cp949"]
+# No Western word has a symbol among its letters, or four accented letters in a row.
+_NOT_WESTERN = re.compile("[£¥³¹¼¾¿][A-Za-zÀ-ÿ]|[A-Za-zÀ-ÿ][£¥¹¼¾¿ƒŸ]|[À-ÿ]{4}")
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _HEADER_WITHIN = 50  # rows
 
 
-def read_table(source: Source, expect: Expected = (), sheet: str | None = None) -> pd.DataFrame:
-    """Read CSV, a workbook, Parquet or JSON, packed or not, from a path or URL.
+def read_table(
+    source: Source, expect: Expected = (), sheet: str | None = None, encoding: str | None = None
+) -> pd.DataFrame:
+    """Read CSV, a workbook, Parquet or JSON, packed or not.
 
-    `expect` names headers or roles that tell the header row from titles above it. The index is
-    the line number. Cells are stripped text, or numbers where the format stores numbers; blank
-    cells are NaN.
+    The index is the line number. Cells are stripped text, or numbers where the format stores
+    numbers; blank cells are NaN.
+
+    Args:
+        source: A path, URL or DataFrame.
+        expect: Headers that tell the header row from titles above it.
+        sheet: The sheet of a workbook.
+        encoding: Of a text file that is neither Unicode nor Windows-1252.
     """
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, "The DataFrame")
-    return parse_table(only_document(open_documents(source), source), expect, sheet)
+    return parse_table(only_document(open_documents(source), source), expect, sheet, encoding)
 
 
 def read_numbers(source: str | Path, decimal: str | None = None) -> Floats:
-    """A file of one number a line. Blank lines and comments after # are skipped."""
+    """A file of one number a line. Blank lines and comments after # are skipped.
+
+    Args:
+        source: A path or URL.
+        decimal: "." or ","; needed only if no line settles it.
+    """
     lines = _decode(only_document(open_documents(source), source)).splitlines()
     cells = pd.Series(lines, range(1, len(lines) + 1), dtype="str", name=source_name(source))
     cells = cells.str.replace("#.*", "", regex=True).str.strip(' "' + _SEPARATORS)
@@ -47,14 +63,26 @@ def read_numbers(source: str | Path, decimal: str | None = None) -> Floats:
 
 
 def only_document(documents: Sequence[Document], source: object) -> Document:
+    """The one file of a source, or an error that lists them.
+
+    Args:
+        documents: The files.
+        source: Where they came from.
+    """
     names = listing(document.name for document in documents)
     require(len(documents) == 1, f"{source_name(source)} holds several files ({names}); name one.")
     return documents[0]
 
 
 def parse_table(
-    document: Document, expect: Expected = (), sheet: str | None = None
+    document: Document, expect: Expected = (), sheet: str | None = None, encoding: str | None = None
 ) -> pd.DataFrame:
+    """`read_table`, for bytes that are at hand.
+
+    Args:
+        document: The file.
+        expect, sheet, encoding: As for `read_table`.
+    """
     with reading(document.name):
         if document.content.startswith(b"PAR1"):
             return _from_frame(_read_parquet(document), document.name)
@@ -62,11 +90,15 @@ def parse_table(
             return _tidy(_read_workbook(document, expect, sheet), document.name)
         if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"', document.content):
             return _from_frame(pd.DataFrame(json_records(document)), document.name)
-        return _tidy(_read_text(document, expect), document.name)
+        return _tidy(_read_text(document, expect, encoding), document.name)
 
 
 def json_records(document: Document) -> list[dict[str, object]]:
-    """The rows of a JSON list, or of a reply from an ArcGIS service."""
+    """The rows of a JSON list, or of a reply from an ArcGIS service.
+
+    Args:
+        document: The file.
+    """
     values = document.content.count(b",")
     limits.check_count(values, limits.MAX_JSON_VALUES, "values in JSON", document.name)
     reply = json.loads(document.content)
@@ -79,17 +111,34 @@ def json_records(document: Document) -> list[dict[str, object]]:
     return [feature["attributes"] for feature in reply["features"]]
 
 
-def _decode(document: Document) -> str:
+def _decode(document: Document, encoding: str | None = None) -> str:
     from charset_normalizer import from_bytes
 
-    readings = from_bytes(document.content, cp_isolation=_ENCODINGS, threshold=1)
-    require(readings, f"{document.name} is not text that can be read; save it as UTF-8.")
-    text = str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
+    if encoding:
+        with reading(f"{document.name} as {encoding}"):
+            text = document.content.decode(encoding).removeprefix("\ufeff")
+    else:
+        readings = from_bytes(document.content, cp_isolation=_ENCODINGS, threshold=1)
+        best = min(readings, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
+        if best is None or (best.encoding == "cp1252" and _NOT_WESTERN.search(str(best))):
+            raise asking(_which_encoding(document))
+        text = str(best)
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
 
 
-def _read_text(document: Document, expect: Expected) -> pd.DataFrame:
-    lines = _decode(document).split("\n", _HEADER_WITHIN)
+def _which_encoding(document: Document) -> Question:
+    """Each choice shows how it would spell the same words."""
+    require(b"\0" not in document.content, f"{document.name} is not text; save it as UTF-8.")
+    found = re.findall(rb"[\w ]{0,12}[\x80-\xff][\w\x80-\xff ]{0,20}", document.content[:100_000])
+    sample = b", ".join(list(dict.fromkeys(found))[:2])
+    choices = {name: sample.decode(name, "replace") for name in _OTHER_ENCODINGS}
+    return Question(
+        f"{document.name} is not Unicode. Which spelling is right?", "encoding", choices
+    )
+
+
+def _read_text(document: Document, expect: Expected, encoding: str | None) -> pd.DataFrame:
+    lines = _decode(document, encoding).split("\n", _HEADER_WITHIN)
     require(
         not re.match(r"(?i)\s*<(!doctype|html)", lines[0]),
         f"{document.name} is a web page, not a table.",
@@ -136,11 +185,9 @@ def _read_workbook(document: Document, expect: Expected, sheet: str | None) -> p
     fits = {name: max(_fit(row, expect) for row in rows) for name, rows in tops.items() if rows}
     best = [name for name in fits if fits[name] == max(fits.values())]
     require(best, f"{document.name} is empty.")
-    require(
-        len(best) == 1,
-        f"{document.name} has several sheets that could hold the table ({listing(best)}). "
-        "Choose with --sheet (sheet in a scenario).",
-    )
+    if best[1:]:
+        wording = f"Which sheet of {document.name} holds the table?"
+        raise asking(Question(wording, "sheet", as_choices(best)))
     cells = sheets[best[0]]
     return _under_header(cells.set_axis(cells.index + 1).iloc[_header_row(tops[best[0]], expect) :])
 

@@ -184,19 +184,19 @@ def test_the_numbers_show_their_kind(load_series):
                     for row in ["Age,0-17,2", "Age,18+,8", "Sex,F,6", "Sex,M,4"]
                 ),
             ],
-            "--where 'category=Age'",
+            "--where category=Age",
             {"where": {"category": "age"}},
             10,
         ),
         (
             ["date,site,type,cases", "2021-01-01,Elm,Confirmed,9", "2021-01-01,Elm,Deaths,1"],
-            "--where 'type=Confirmed'",
+            "--where type=Confirmed",
             {"where": {"type": "confirmed"}},
             9,
         ),
         (
             ["date,site,version,cases", "2021-01-01,Elm,v1,8", "2021-01-01,Elm,v2,9"],
-            "--where 'version=",
+            "--where version=v2",
             {"where": {"version": "v2"}},
             9,
         ),

@@ -40,7 +40,7 @@ def test_cases_alone_give_the_documented_model(load_series):
     panel = load_series([58] * 7)  # 100 a day in 100,000
     odds = 0.0042 * 100**0.82
     assert panel.rates()["Elm"].iloc[-1] == pytest.approx(odds / (1 + odds))
-    assert "Rates are modelled from cases per head." in panel.modelled
+    assert "Rates are modelled from cases per head, as fitted to COVID-19." in panel.modelled
 
 
 def test_weekly_lumps_give_a_steady_rate(load_series):

@@ -24,26 +24,55 @@ def test_the_study_s_naive_scores(real_data):
     assert 9 * found.sum() + 88 * 500 == pytest.approx(49_967.1, abs=0.05)
 
 
-def test_fdoh(real_data):
-    year = load_data(real_data / "fdoh/archive.tar.gz").between("2020-06-01", "2021-05-31")
-    totals = year.totals()
+@pytest.fixture(scope="module")
+def florida(real_data):
+    return load_data(real_data / "fdoh/archive.tar.gz")
+
+
+def positivity(panel, start=None, end=None):
+    """By county, and for "all", over the days whose tests are known."""
+    days = panel.between(start, end).to_frame().dropna(subset="tests")
+    sums = days.groupby("county")[["positives", "tests"]].sum()
+    sums.loc["all"] = sums.sum()
+    return 100 * sums["positives"] / sums["tests"]
+
+
+def test_fdoh_gives_florida_s_own_figures(florida):
+    totals = florida.between("2020-09-15", "2021-05-28").totals()
     assert len(totals) == 67
-    assert totals.loc["Miami-Dade", ["positives", "tests"]].tolist() == pytest.approx(
-        [482_300, 2_306_600], abs=50
+    assert totals[["positives", "tests"]].sum().tolist() == [1_577_304, 22_433_080]
+    rates = positivity(florida, "2020-09-15", "2021-05-28").round(1)
+    assert rates[["Miami-Dade", "Leon", "Okaloosa"]].tolist() == [7.0, 5.3, 12.0]
+    months = pd.period_range("2020-10", "2021-04", freq="M")
+    monthly = [positivity(florida, m.start_time, m.end_time)["all"] for m in months]
+    assert monthly == pytest.approx([4.8, 7.3, 8.8, 9.8, 6.5, 5.8, 6.8], abs=0.051)
+
+
+def test_fdoh_s_printed_positivity(real_data, florida):
+    with tarfile.open(real_data / "fdoh/archive.tar.gz") as archive:
+        member = next(m for m in archive if m.name.endswith("20210115.json"))
+        rows = [f["attributes"] for f in json.load(archive.extractfile(member))["features"]]
+    printed = {row["COUNTYNAME"].title(): 100 * float(row["NewPercPos"]) for row in rows}
+    ours = positivity(florida, "2021-01-15", "2021-01-15")
+    for county in ("Leon", "Broward", "Okaloosa", "Orange"):
+        assert ours[county] == pytest.approx(printed[county], abs=0.1)
+
+
+def test_fdoh_s_earlier_days_are_modelled_and_meet_its_own_without_a_step(florida):
+    before, after = (
+        florida.between(*days).totals()["tests"].sum()
+        for days in (("2020-08-07", "2020-08-13"), ("2020-08-14", "2020-08-20"))
     )
+    # In those weeks people tested for the first time fell from 268,000 to 214,000.
+    assert after / before == pytest.approx(214 / 268, rel=0.1)
+    basis = florida.basis()
+    assert set(basis.loc[:"2020-08-19", "Leon"]) == {"modelled"}
+    assert set(basis.loc["2020-08-20":"2021-06-03", "Leon"]) == {"measured"}
 
 
-def test_fdoh_s_year_is_the_difference_of_two_replies(real_data):
-    path, levels = real_data / "fdoh/archive.tar.gz", {}
-    with tarfile.open(path) as archive:
-        for member in archive:
-            if (day := member.name[-13:-5]) in ("20200531", "20210531"):
-                rows = (f["attributes"] for f in json.load(archive.extractfile(member))["features"])
-                levels[day] = pd.DataFrame(rows).query("COUNTYNAME.str.lower() != 'unknown'")
-    before, after = (levels[day] for day in sorted(levels))
-    year = load_data(path).between("2020-06-01", "2021-05-31").totals()
-    for field, role in (("T_positive", "positives"), ("T_total", "tests")):
-        assert year[role].sum() == pytest.approx(after[field].sum() - before[field].sum(), rel=1e-3)
+def test_glades_has_no_reports(florida):
+    assert florida.provenance.unreported == {"Glades": "2021-01-05"}
+    assert set(florida.basis().loc["2021-01-05":, "Glades"]) == {"no reports"}
 
 
 def test_fdoh_s_export_gives_a_total_for_every_county(real_data):

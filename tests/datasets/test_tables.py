@@ -76,7 +76,7 @@ def test_rows_are_numbered_by_line(save):
 
 def test_two_likely_sheets_need_a_choice(save):
     path = save(workbook(Old=FRAME, New=FRAME.assign(positives=1)))
-    with pytest.raises(InputError, match=r"Old, New.*--sheet"):
+    with pytest.raises(InputError, match=r"--sheet Old, or else New"):
         load_data(path)
     assert load_data(path, sheet="New").positives.sum() == 2
 

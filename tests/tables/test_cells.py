@@ -80,8 +80,9 @@ def test_dates_that_need_context(cells, order, first):
     ("cells", "message"),
     [
         (["3/4/2021", "3/5/2021"], "day first or month first.*--date-order"),
+        (["2021-05"], "a week or a month.*--periods"),
         (["13/1/2021", "14/1/2021", "1/15/2021"], "Line 4.*another order"),
-        *[([cell], "not a date") for cell in ("2021-02-30", "2021-05", "March 4", "today", "7")],
+        *[([cell], "not a date") for cell in ("2021-02-30", "March 4", "today", "7")],
     ],
 )
 def test_doubtful_dates_are_refused(cells, message):

@@ -1,69 +1,80 @@
 """The one path from a published table to a panel."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
-from testalloc.base.arrays import Floats
-from testalloc.base.errors import listing, require
+from testalloc.base.errors import listing
+from testalloc.base.questions import Question, asking
 from testalloc.base.spelling import words
-from testalloc.datasets.clean import groups, selection
-from testalloc.datasets.clean.rows import NO_PLACE, data_rows, locate, parse_rows
-from testalloc.datasets.clean.series import Counts, calendar_of
+from testalloc.datasets.clean import groups, selection, sums
+from testalloc.datasets.clean.calendar import calendar_of
+from testalloc.datasets.clean.locate import NO_PLACE, OWN_PLACE, kept_places, locate
+from testalloc.datasets.clean.reports import Reports
+from testalloc.datasets.clean.rows import data_rows, parse_rows
 from testalloc.datasets.panel import Panel
-from testalloc.datasets.recognise.kinds import CUMULATIVE, count_kinds
+from testalloc.datasets.recognise.headers import CUMULATIVE
+from testalloc.datasets.recognise.kinds import count_kinds, is_kit_log
 from testalloc.datasets.recognise.layout import Layout, lay_out
-from testalloc.datasets.recognise.place_columns import settle_places
+from testalloc.datasets.recognise.place_columns import place_noun, settle_places
 from testalloc.datasets.recognise.places import covers_its_states
-from testalloc.datasets.recognise.reading import Reading
-from testalloc.datasets.sources.publishers import Published
-from testalloc.places.county import County, labels
+from testalloc.datasets.recognise.reading import DROP, Reading
+from testalloc.datasets.sources.publishers import SourceTable
+from testalloc.places.census import NEW_YORK_CITY
+from testalloc.places.county import County
+from testalloc.tables.cells import PERIODS, period_of
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """The places that the user asks for, and what the user knows about them."""
+    """The places that the user asks for, and what the user knows about them.
+
+    Args:
+        state, counties, populations: As for `load_data`.
+    """
 
     state: str | None = None
     counties: Sequence[str] | None = None
     populations: selection.Sizes | None = None
 
 
-def clean(published: Published, how: Reading, wanted: Wanted) -> tuple[Panel, Floats]:
-    """The panel, and the cumulative cases as they were published."""
-    notes: list[str] = []
-    layout = settle_places(data_rows(lay_out(published.table, how), notes), how, notes)
-    rows, places = _placed_rows(layout, how, wanted.state, notes)
-    rows = groups.assign_groups(rows, layout, notes)
-    kinds = count_kinds(rows, layout, how, published.publisher, notes)
-    cumulative = kinds["positives"] == CUMULATIVE
-    calendar = calendar_of(rows["date"], layout, cumulative)
+def clean(source: SourceTable, how: Reading, wanted: Wanted) -> tuple[Panel, Reports]:
+    """The panel, and its counts as they were published.
+
+    Args:
+        source: The table.
+        how: What the user says about it.
+        wanted: The places to keep.
+    """
+    notes, how = list(source.notes), source.publisher.filling(how)
+    layout = settle_places(data_rows(lay_out(source.table, how), notes), how)
+    rows = parse_rows(layout, how)
+    rows["place"], places = locate(layout, rows, how, wanted.state, notes)
+    rows = groups.assign_groups(rows[rows["place"] != NO_PLACE], layout, how, notes)
+    kinds = count_kinds(rows, layout, how, source.publisher, notes)
+    period = period_of(layout["date"], how.periods)
+    calendar = calendar_of(rows["date"], layout, period, kinds["positives"] == CUMULATIVE)
 
     places = _with_populations(places, rows, wanted, how)
-    chosen = selection.choose(places, wanted.state, wanted.counties)
+    present = set(rows["place"].unique())
+    chosen = [i for i in selection.choose(places, wanted.state, wanted.counties) if i in present]
     if wanted.counties is None:
-        official = published.publisher.counts == CUMULATIVE or covers_its_states(places)
-        chosen = _without_strays(chosen, places, rows, official, notes)
+        official = source.publisher.counts == CUMULATIVE or covers_its_states(places)
+        if official or "fips" in layout:
+            chosen = _without_strays(chosen, places, rows, how, official, notes)
     counties = tuple(places[position] for position in chosen)
     rows = rows.assign(place=pd.Index(chosen).get_indexer(rows["place"])).query("place >= 0")
-    rows = groups.drop_repeats(rows, CUMULATIVE in kinds.values(), counties, notes)
+    repeats = how.repeats or ("batches" if is_kit_log(layout) else None)
+    rows = groups.drop_repeats(rows, CUMULATIVE in kinds.values(), counties, repeats, notes)
 
-    counts = Counts(rows, kinds, calendar, labels(counties), notes)
-    positives, tests = counts.daily()
-    notes[:0] = _what_was_read(layout, kinds, counties, len(calendar.reports))
-    panel = Panel(counties, calendar.days, positives, tests, published.credit, tuple(notes))
-    return panel, counts.cumulative_as_published(positives)
-
-
-def _placed_rows(
-    layout: Layout, how: Reading, state: str | None, notes: list[str]
-) -> tuple[pd.DataFrame, list[County]]:
-    positions, places, nowhere = locate(layout, state)
-    require(places, f"No row is about a county or site: there is only {listing(nowhere)}.")
-    if nowhere:
-        notes.append(f"Left out rows that are about no one county: {listing(nowhere)}.")
-    return parse_rows(layout, how).assign(place=positions).query(f"place != {NO_PLACE}"), places
+    reports = Reports.of(rows, counties, calendar, kinds)
+    if wanted.counties is None:
+        reports = _without_totals(reports, how, notes)
+    reports = replace(reports, notes=(*_what_was_read(layout, period, reports), *notes))
+    noun = place_noun(reports.counties, layout.headers.get("county", "site"))
+    return Panel.from_reports(reports, source.credit, noun), reports
 
 
 def _with_populations(
@@ -74,42 +85,68 @@ def _with_populations(
     if "population" in rows:
         # Age bands may each give their own population, or each repeat the county's.
         by_group = rows.groupby(["place", "group"])["population"].last().reset_index()
-        sizes |= (
-            by_group.drop_duplicates(["place", "population"])
-            .groupby("place")["population"]
-            .sum()
-            .to_dict()
-        )
+        distinct = by_group.drop_duplicates(["place", "population"])
+        sizes |= distinct.groupby("place")["population"].sum().to_dict()
     if wanted.populations is not None:
         sizes |= selection.read_populations(wanted.populations, places, how.decimal)
     return selection.with_populations(places, sizes)
 
 
 def _without_strays(
-    chosen: list[int], places: list[County], rows: pd.DataFrame, official: bool, notes: list[str]
+    chosen: list[int],
+    places: list[County],
+    rows: pd.DataFrame,
+    how: Reading,
+    official: bool,
+    notes: list[str],
 ) -> list[int]:
-    """Leave out totals and, from an official table of counties, what cannot be simulated as one."""
-    if (total := groups.totalling_place(rows, places)) in chosen:
-        notes.append(f"Left out {places[total].name}, which is the sum of the other places.")
-        chosen = [position for position in chosen if position != total]
+    """From an official or coded table of counties, leave out what cannot be simulated as one."""
     tested = "tests" in rows and rows["tests"].notna().any()
     strays = {i for i in chosen if not places[i].population and not (places[i].fips and tested)}
-    if not official or len(strays) in (0, len(chosen)):
+    if not official:  # then only a place with no code, among many that have one
+        strays = {i for i in strays if not places[i].fips and 2 * len(strays) < len(chosen)}
+    strays -= kept_places(places, how)
+    if len(strays) in (0, len(chosen)):
         return chosen
     names = dict.fromkeys(
         places[i].name for i in sorted(strays, key=lambda i: (bool(places[i].fips), i))
     )
     notes.append(
-        f"Left out places that are no county with a known population: {listing(names, most=8)}."
+        f"Left out places that are no county with a known population: {listing(names, most=8)}. "
+        "Keep one with --place NAME=keep."
     )
     return [position for position in chosen if position not in strays]
 
 
-def _what_was_read(
-    layout: Layout, kinds: Mapping[str, str], counties: Sequence[County], reports: int
-) -> list[str]:
+def _without_totals(reports: Reports, how: Reading, notes: list[str]) -> Reports:
+    """Leave out a region that is listed beside its own districts. No US county is such a sum."""
+    places = reports.counties
+    candidates = np.array([not (p.fips and p.state) or p.fips == NEW_YORK_CITY for p in places])
+    candidates[list(kept_places(places, how))] = False
+    if not candidates.any():
+        return reports
+    counts = reports.new_counts()
+    totals = sums.totalling_places(counts, candidates)
+    kept = ~np.isin(range(len(places)), list(totals))
+    near = sums.nearly_totalling_place(counts[..., kept])
+    if near is not None and candidates[kept][near]:
+        name = reports.of_places(kept).counties[near].name
+        wording = f"{name!r} has about as many positives as all other places. Is it their total?"
+        raise asking(Question(wording, "places", {DROP: "it is their total"} | OWN_PLACE, name))
+    if totals:
+        named = listing((places[total].name for total in sorted(totals)), most=20)
+        notes.append(
+            f"Left out places that are the sum of others: {named}. Keep one with --place NAME=keep."
+        )
+    return reports.of_places(kept)
+
+
+def _what_was_read(layout: Layout, period: str | None, reports: Reports) -> list[str]:
+    kinds: Mapping[str, str] = reports.kinds
+    described = {**kinds, "date": PERIODS.get(period or "")}
     parts = [
-        f"{role} from {layout.headers[role]!r}" + (f" ({kinds[role]})" if role in kinds else "")
+        f"{role} from {' + '.join(map(repr, layout.all_headers(role)))}"
+        + (f" ({described[role]})" if described.get(role) else "")
         for role in ("date", "county", *kinds)
         if role in layout
     ]
@@ -117,21 +154,18 @@ def _what_was_read(
     if CUMULATIVE in kinds.values():
         sentences.append(
             "Took the first day's running totals as starting levels, not as new counts."
-            if reports > 1
+            if len(reports.calendar.reports) > 1
             else "Took the running totals as one day's counts, as there is only one date."
         )
-    unread = [
-        header
-        for header in layout.others
-        if {"test", "tests", "tested", "testing"} & set(words(header))
-    ]
+    of_tests = {"test", "tests", "tested", "testing"}
+    unread = [header for header in layout.others if of_tests & set(words(header))]
     if unread and len(kinds) == 1:
         sentences.append(
             f"Found no count of tests; if {unread[0]!r} is one, name it with --column tests=HEADER."
         )
-    states = {county.state for county in counties if county.fips and county.state}
+    states = {county.state for county in reports.counties if county.fips and county.state}
     if len(states) == 1 and "state" not in layout and "fips" not in layout:
         sentences.append(f"Took the names to be counties of {min(states)}.")
-    if unsized := [county.name for county in counties if not county.population]:
+    if unsized := [county.name for county in reports.counties if not county.population]:
         sentences.append(f"No population is known for {listing(unsized)}.")
     return sentences

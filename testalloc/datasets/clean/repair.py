@@ -7,12 +7,20 @@ import numpy as np
 from testalloc.base.arrays import Floats
 
 _MANY = 100  # cases; a smaller fall is a routine revision, however small the county
-_BRIEF = 7  # reports
+_BRIEF = 7  # reports; publishers mend a glitch within a week
 
 
 @dataclass(frozen=True, eq=False)
 class Repaired:
-    """New counts, and masks of where each repair was made. All are shaped (days, counties)."""
+    """New counts, and masks of where each repair was made. All are shaped (days, counties).
+
+    Args:
+        counts: None is negative.
+        revisions: Falls that were taken off the days before them.
+        glitches: Reports that were ignored.
+        breaks: Lasting falls, from which counting goes on.
+        late_starts: First totals that were taken as starting levels.
+    """
 
     counts: Floats
     revisions: np.ndarray
@@ -22,7 +30,14 @@ class Repaired:
 
 
 def from_cumulative(totals: Floats) -> Repaired:
-    """`totals` is NaN where there is no report. The first day gives starting levels."""
+    """New counts from running totals. The first day gives starting levels.
+
+    Args:
+        totals: Shaped (days, counties), and NaN where there is no report.
+
+    >>> from_cumulative(np.array([[0.0], [10], [8], [12]])).counts.ravel().tolist()
+    [0.0, 8.0, 0.0, 4.0]
+    """
     counts = np.zeros(totals.shape)
     revisions, glitches, breaks, late_starts = np.zeros((4, *totals.shape), dtype=bool)
     reported = np.isfinite(totals)
@@ -42,14 +57,25 @@ def from_cumulative(totals: Floats) -> Repaired:
 
 
 def from_daily(counts: Floats) -> Repaired:
-    """A negative count takes back earlier ones, so it is a fall in the running total."""
-    totals = np.nancumsum(np.vstack([np.zeros_like(counts[:1]), counts]), axis=0)
-    repaired = from_cumulative(totals)
-    return Repaired(*(part[1:] for part in vars(repaired).values()))
+    """A negative count takes back earlier ones, so it is a fall in the running total.
+
+    Args:
+        counts: Shaped (days, counties), and NaN where there is no report.
+    """
+    falling = (counts < 0).any(axis=0)
+    totals = np.nancumsum(np.vstack([np.zeros_like(counts[:1]), counts])[:, falling], axis=0)
+    repaired = Repaired(np.nan_to_num(counts), *np.zeros((4, *counts.shape), dtype=bool))
+    for name, part in vars(from_cumulative(totals)).items():
+        getattr(repaired, name)[:, falling] = part[1:]
+    return repaired
 
 
 def spread(counts: Floats, spans: np.ndarray) -> Floats:
     """Share each report's count among the days that it spans, in whole numbers.
+
+    Args:
+        counts: Shaped (reports, counties).
+        spans: The number of days in each report.
 
     >>> spread(np.array([[10.0]]), np.array([7])).ravel().tolist()
     [1.0, 1.0, 2.0, 1.0, 2.0, 1.0, 2.0]

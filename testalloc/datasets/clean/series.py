@@ -1,22 +1,20 @@
-"""From rows to daily positives and tests for every county, with a note on each repair."""
+"""From reports to daily positives and tests for every county, with a note on each repair."""
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from testalloc.base.arrays import Floats
-from testalloc.base.spelling import simplify
 from testalloc.datasets.clean import repair
+from testalloc.datasets.clean.reports import Reports
+from testalloc.datasets.clean.untested import estimate_withheld, share_lumps
 from testalloc.datasets.rates import backlog_threshold
-from testalloc.datasets.recognise.kinds import CUMULATIVE, is_kit_log
-from testalloc.datasets.recognise.layout import Layout
-from testalloc.tables.cells import WEEK
-from testalloc.tables.limits import check_panel
+from testalloc.datasets.recency import SILENT_DAYS
+from testalloc.datasets.recognise.headers import CUMULATIVE, DAILY
+from testalloc.places.county import labels
 
-_LONG_RUN = 7  # reports
+_LONG_RUN = 7  # reports; a small site may well have a few in which every test is positive
 _LONG_WEEKEND = 4  # days on which a whole table may rest, with the next report making up for them
 _TELLING = 30  # positives in a row that cannot be chance
 _REPAIRS = {
@@ -25,155 +23,136 @@ _REPAIRS = {
     "glitches": "Replaced glitches, which later reports contradict,",
     "breaks": "Counted on from a lasting fall, as after a change of boundary,",
 }
+_RECENT_DAYS = 28  # an older repair hardly moves a forecast
 
 
-@dataclass(frozen=True, eq=False)
-class Calendar:
-    """The dates on which a table reports, and the days that those reports cover."""
+def daily_counts(reports: Reports) -> dict[str, Any]:
+    """The fields of a `Panel` that come from repairing these reports.
 
-    reports: pd.DatetimeIndex
-    days: pd.DatetimeIndex
-    spans: np.ndarray  # the number of days in each report
-
-    @property
-    def lumped(self) -> bool:
-        return len(self.days) > len(self.reports)
+    Args:
+        reports: The counts as they were published.
+    """
+    return _Repair(reports).fields()
 
 
-def calendar_of(dates: pd.Series, layout: Layout, cumulative: bool) -> Calendar:
-    present = pd.DatetimeIndex(dates.unique()).sort_values()
-    header, gaps = simplify(layout.headers["date"]), (present[1:] - present[:-1]).days.to_numpy()
-    starts = bool(re.search("start|begin|commenc|weekof", header))
-    # Kits used on Mondays alone are still one day's kits.
-    spaced = len(gaps) >= 2 and gaps.min() >= 5 and not is_kit_log(layout)
-    weekly = re.search(WEEK, header) or (spaced and gaps.min() == 7)
-    if weekly and not (gaps % 7).any():
-        reports = pd.date_range(present[0], present[-1], freq="7D")
-        spans = np.full(len(reports), 7)
-    elif spaced and not cumulative and gaps.max() <= 2 * gaps.min():  # monthly, or a day late
-        reports, spans = present, np.insert(gaps, len(gaps) * starts, np.median(gaps))
-    else:
-        reports = pd.date_range(present[0], present[-1])
-        spans = np.ones(len(reports), dtype=int)
-    last = reports[-1] + pd.Timedelta(days=(spans[-1] - 1) * starts)
-    if cumulative:
-        spans[0] = 1  # a starting level covers no days before its own
-    return Calendar(reports, pd.date_range(end=last, periods=spans.sum()), spans)
+class _Repair:
+    def __init__(self, reports: Reports) -> None:
+        self.reports, self.kinds, self.calendar = reports, reports.kinds, reports.calendar
+        self.values = dict(reports.values)
+        self.names = labels(reports.counties)
+        self.notes: list[str] = []
+        self.caveats: list[str] = []
 
-
-@dataclass(frozen=True, eq=False)
-class Counts:
-    """Turns the rows of the chosen counties into arrays shaped (days, counties)."""
-
-    rows: pd.DataFrame
-    kinds: Mapping[str, str]
-    calendar: Calendar
-    names: Sequence[str]
-    notes: list[str]
-
-    def daily(self) -> tuple[Floats, Floats]:
-        """Positives and tests."""
-        check_panel(len(self.calendar.days), len(self.names))
-        published = {role: self._published(role) for role in self.kinds}
-        repaired = {role: self._repair(role, values) for role, values in published.items()}
-        self._note_gaps(published)
-        self._note_repairs(list(repaired.values()))
+    def fields(self) -> dict[str, Any]:
+        self._fill_withheld()
+        repaired = {role: self._repaired(role) for role in self.kinds}
+        self._note_gaps()
+        for kind, sentence in _REPAIRS.items():
+            self._note(sentence, np.any([getattr(r, kind) for r in repaired.values()], axis=0))
         positives = repaired["positives"].counts
-        tests = self._tests(published, repaired)
+        role = next((role for role in ("tests", "negatives") if role in self.kinds), None)
+        if role is None or np.isnan(self.values[role]).all():
+            tests = np.full(positives.shape, np.nan)
+        else:
+            tests = self._tests(role, positives, repaired[role].counts)
+        spans = self.calendar.spans
         if self.calendar.lumped:
-            spans = self.calendar.spans
             period = "its week" if (spans[1:] == 7).all() else "the days between reports"
             self.notes.append(f"Spread each count evenly over {period}.")
             # Spread apart from the negatives, positives never outnumber a day's tests.
             positives, negatives = (repair.spread(v, spans) for v in (positives, tests - positives))
             tests = positives + negatives
-        backlogs = positives > backlog_threshold(positives)
-        self._note(
+        self._doubt(
             "Kept what looks like a backlog, many weeks' cases in a day,",
-            backlogs,
+            positives > backlog_threshold(positives),
             self.calendar.days,
         )
-        return positives, tests
+        stopped = ~_since(np.isfinite(self.values["positives"])[::-1])[::-1].repeat(spans, axis=0)
+        estimated = self.values.get("estimated")
+        return {
+            "counties": self.reports.counties,
+            "dates": self.calendar.days,
+            "positives": positives,
+            "tests": tests,
+            "notes": (*self.reports.notes, *self.notes),
+            "caveats": tuple(self.caveats),
+            "unreported": stopped & (stopped.sum(axis=0) > SILENT_DAYS),
+            "estimated": None if estimated is None else estimated.repeat(spans, axis=0) > 0,
+        }
 
-    def cumulative_as_published(self, positives: Floats) -> Floats:
-        if self.kinds["positives"] != CUMULATIVE:
-            return positives.cumsum(axis=0)
-        totals = pd.DataFrame(self._published("positives"), self.calendar.reports)
-        return totals.ffill().reindex(self.calendar.days, method="ffill").fillna(0).to_numpy()
+    def _fill_withheld(self) -> None:
+        """Left out, small counts would leave only a small place's worst days."""
+        if "withheld" not in self.values or self.kinds["positives"] == CUMULATIVE:
+            return
+        shown, most = self.values["positives"], self.values["withheld"]
+        role = next((r for r in ("tests", "negatives") if self.kinds.get(r) == DAILY), None)
+        tests = self.values[role].clip(0) if role else np.full(shown.shape, np.nan)
+        if "tests" in self.kinds and role:
+            most = np.where(np.isnan(tests), 0, most)  # the whole row is withheld
+        estimate = estimate_withheld(shown, most, tests)
+        self.values["positives"] = np.where(most > 0, np.nan_to_num(shown) + estimate, shown)
+        self._doubt("Estimated positives that are withheld as too few,", most > 0)
 
-    def _published(self, role: str) -> Floats:
-        """A column's values on the calendar, NaN where there is none."""
-        rows = self.rows[self.rows[role].notna()]
-        if self.kinds[role] == CUMULATIVE and rows["group"].any():
-            rows = _carry_groups_forward(rows, role)
-        return np.where(self._sums(rows, None), self._sums(rows, rows[role]), np.nan)
+    def _repaired(self, role: str) -> repair.Repaired:
+        if self.kinds[role] == CUMULATIVE and len(self.calendar.reports) > 1:
+            return repair.from_cumulative(self.values[role])
+        return repair.from_daily(self.values[role])
 
-    def _sums(self, rows: pd.DataFrame, values: pd.Series | None) -> np.ndarray:
-        """By report and county; without values, the number of rows."""
-        shape = len(self.calendar.reports), len(self.names)
-        reports = self.calendar.reports.get_indexer(rows["date"])
-        return np.bincount(reports * shape[1] + rows["place"], values, np.prod(shape)).reshape(
-            shape
-        )
-
-    def _repair(self, role: str, published: Floats) -> repair.Repaired:
-        if self.kinds[role] == CUMULATIVE and len(published) > 1:
-            return repair.from_cumulative(published)
-        return repair.from_daily(published)
-
-    def _tests(
-        self, published: Mapping[str, Floats], repaired: Mapping[str, repair.Repaired]
-    ) -> Floats:
-        positives = repaired["positives"].counts
-        role = next((role for role in ("tests", "negatives") if role in self.kinds), None)
-        if role is None or np.isnan(published[role]).all():
-            return np.full(positives.shape, np.nan)
-        tests = repaired[role].counts + (positives if role == "negatives" else 0)
-        has_tests, has_positives = (self._covered(r, published[r]) for r in (role, "positives"))
+    def _tests(self, role: str, positives: Floats, counts: Floats) -> Floats:
+        tests = counts + (positives if role == "negatives" else 0)
+        has_tests, has_positives = self._covered(role), self._covered("positives")
         unknown = (has_tests != has_positives) | ~has_tests.any(axis=0)
-        if self.kinds[role] == CUMULATIVE:
+        if cumulative := self.kinds[role] == CUMULATIVE:
             # A first total that comes late spans many days.
             unknown[1:] |= has_positives[:-1] & ~has_tests[:-1]
             unknown |= _since(has_tests) & ~has_tests
         else:
-            unknown |= _lapses(has_tests)
+            unknown |= _lapses(has_tests) | ((self.values["rows"] > 0) & ~has_tests)
+        usable = ~unknown if cumulative else has_positives
+        tests, shared = share_lumps(positives, tests, usable, cumulative)
+        self._doubt("Shared a lump of tests among the days whose positives came before it,", shared)
+        unknown &= ~shared
         self._note("Treated tests as unknown where they or positives are missing,", unknown)
         impossible = (positives > tests) & ~unknown
-        self._note("Treated tests as unknown where positives outnumber them,", impossible)
+        self._doubt("Treated tests as unknown where positives outnumber them,", impossible)
         one_sided = _long_runs(tests == positives, _LONG_RUN, positives, _TELLING) & ~unknown
-        self._note("Treated tests as unknown where no negatives are reported,", one_sided)
+        self._doubt("Treated tests as unknown where no negatives are reported,", one_sided)
         return np.where(unknown | impossible | one_sided, np.nan, tests)
 
-    def _covered(self, role: str, published: Floats) -> np.ndarray:
+    def _covered(self, role: str) -> np.ndarray:
         """The days that a column speaks for: a running total covers the gaps between reports."""
-        reported = np.isfinite(published)
+        reported = np.isfinite(self.values[role])
         return _between_reports(reported) if self.kinds[role] == CUMULATIVE else reported
 
-    def _note_gaps(self, published: Mapping[str, Floats]) -> None:
-        reported = np.isfinite(published["positives"])
+    def _note_gaps(self) -> None:
+        reported = np.isfinite(self.values["positives"])
         if self.kinds["positives"] != CUMULATIVE:
             self._note("Counted nothing where there is no count,", _since(reported) & ~reported)
             return
-        has_row = self._sums(self.rows, None) > 0
+        has_row = self.values["rows"] > 0
         self._note("Took blanks before a first total as zero,", has_row & ~_since(reported))
-        gaps = [
-            self._covered(role, values) & np.isnan(values) for role, values in published.items()
-        ]
+        gaps = [self._covered(role) & np.isnan(self.values[role]) for role in self.kinds]
         self._note("Filled gaps between reports evenly,", np.any(gaps, axis=0))
         self._note("Counted no cases after a county's last report,", ~_since(reported[::-1])[::-1])
 
-    def _note_repairs(self, repaired: Sequence[repair.Repaired]) -> None:
-        for kind, sentence in _REPAIRS.items():
-            self._note(sentence, np.any([getattr(column, kind) for column in repaired], axis=0))
+    def _note(self, sentence: str, where: np.ndarray) -> None:
+        self.notes += self._naming_first(sentence, where, self.calendar.reports)
 
-    def _note(
+    def _doubt(
         self, sentence: str, where: np.ndarray, dates: pd.DatetimeIndex | None = None
     ) -> None:
-        if count := np.count_nonzero(where):
-            day, county = divmod(int(where.argmax()), len(self.names))
-            date = (self.calendar.reports if dates is None else dates)[day].date()
-            more = f" and {count - 1:,} more" if count > 1 else ""
-            self.notes.append(f"{sentence} for {self.names[county]} on {date}{more}.")
+        """A note that a plan's reader must see too, as far as it concerns the last weeks."""
+        dates = self.calendar.reports if dates is None else dates
+        recent = dates > dates[-1] - pd.Timedelta(days=_RECENT_DAYS)
+        self.notes += self._naming_first(sentence, where, dates)
+        self.caveats += self._naming_first(sentence, where[recent], dates[recent])
+
+    def _naming_first(self, sentence: str, where: np.ndarray, dates: pd.DatetimeIndex) -> list[str]:
+        if not (count := np.count_nonzero(where)):
+            return []
+        day, county = divmod(int(where.argmax()), len(self.names))
+        more = f" and {count - 1:,} more" if count > 1 else ""
+        return [f"{sentence} for {self.names[county]} on {dates[day].date()}{more}."]
 
 
 def _since(reported: np.ndarray) -> np.ndarray:
@@ -199,11 +178,3 @@ def _long_runs(holds: np.ndarray, length: int, weights: Floats, weight: float) -
     runs = starts.T.cumsum()
     lengths, sums = (np.bincount(runs, (holds * each).T.ravel()) for each in (1, weights))
     return holds & ((lengths >= length) & (sums >= weight))[runs].reshape(holds.T.shape).T
-
-
-def _carry_groups_forward(rows: pd.DataFrame, role: str) -> pd.DataFrame:
-    """A group that misses a report keeps its last total, or its county's sum would fall."""
-    rows = rows.sort_values("date")
-    steps = rows[role] - rows.groupby(["place", "group"])[role].shift(fill_value=0)
-    by_day = steps.groupby([rows["place"], rows["date"]]).sum()
-    return by_day.groupby("place").cumsum().rename(role).reset_index()

@@ -1,36 +1,39 @@
-"""Which column plays which role, in a long table or a wide one."""
+"""Which column plays which role."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from testalloc.base.errors import InputError, listing, require, suggest
-from testalloc.base.spelling import simplify
-from testalloc.datasets.recognise.headers import ROLES, find_column, header_key, matching_headers
-from testalloc.datasets.recognise.reading import Reading
-from testalloc.places.census import find_state, us_counties
-from testalloc.places.names import Directory
-from testalloc.tables import limits
-from testalloc.tables.cells import WEEK, parse_dates
-
-COUNTS = ("positives", "tests", "negatives")
-
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DATE_IN_HEADER = re.compile(
-    rf"(\d{{1,4}}[-/._]\d\d?[-/._]\d{{1,4}}|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}"
-    r"|20\d\d ?\d\d ?\d\d|20\d\d-?W\d\d|^4\d{4}$)(?:[T ]00:00:00)?",
-    re.IGNORECASE,
+from testalloc.base.errors import InputError, listing
+from testalloc.base.questions import Question, as_choices, asking
+from testalloc.datasets.recognise.headers import (
+    COLUMN_ROLES,
+    COUNT_ROLES,
+    find_column,
+    matching_headers,
 )
+from testalloc.datasets.recognise.reading import EVERY, Reading
+from testalloc.datasets.recognise.reshape import named_column, reshape
+from testalloc.tables.cells import looks_like_dates
+
+_SAMPLE = 200  # cells that are enough to show what a column holds
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """A long table, indexed by line, and the header that fills each role."""
+    """A long table, and the column that fills each role. `layout["date"]` gives the cells.
+
+    Args:
+        table: Indexed by line.
+        headers: The header for each role.
+        added: For a count, the headers of further columns to add to it.
+    """
 
     table: pd.DataFrame
     headers: Mapping[str, str]
+    added: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __getitem__(self, role: str) -> pd.Series:
         return self.table[self.headers[role]]
@@ -40,128 +43,96 @@ class Layout:
 
     @property
     def others(self) -> list[str]:
-        return [header for header in self.table if header not in self.headers.values()]
+        """The headers that have no role."""
+        used = {header for role in self.headers for header in self.all_headers(role)}
+        return [header for header in self.table if header not in used]
+
+    def all_headers(self, role: str) -> list[str]:
+        """The header for a role, and any that are added to it.
+
+        Args:
+            role: Such as "positives".
+        """
+        return [self.headers[role], *self.added.get(role, ())]
 
     def keep(self, rows: pd.Series) -> "Layout":
-        return self if rows.all() else Layout(self.table[rows.to_numpy()], self.headers)
+        """Some of the rows.
+
+        Args:
+            rows: True for each row to keep.
+        """
+        return self if rows.all() else replace(self, table=self.table[rows.to_numpy()])
 
 
 def lay_out(table: pd.DataFrame, how: Reading) -> Layout:
-    table = _lengthen(_join_date_parts(_filter(table, how.where), how), how)
-    headers = {role: _named(table, h) for role, h in how.columns.items() if h not in ("", "*")}
-    for role in ROLES:
-        free = table.columns.difference(list(headers.values()), sort=False)
-        if role == "date":  # one that never changes is the day of the export
-            free = [
-                h for h in free if matching_headers([h], role) and table[h].nunique() > 1
-            ] or free
-        if role not in headers and how.columns.get(role) != "":
-            headers |= _usual(free, role, needed=role != "negatives" or "tests" not in headers)
+    """Find the column for each role: the one that the user names, or the one with a usual header.
+
+    Args:
+        table: As it was read.
+        how: What the user says about it.
+    """
+    table = reshape(table, how)
+    found = {role: [named_column(table, name) for name in how.named(role)] for role in how.columns}
+    for role in COLUMN_ROLES:
+        told = how.columns.get(role, EVERY) != EVERY
+        if not told and not (role == "negatives" and found.get("tests")):
+            taken = [header for headers in found.values() for header in headers]
+            found[role] = _usual(table.drop(columns=taken), role)
+    headers = {role: named[0] for role, named in found.items() if named}
+    layout = Layout(table, headers, {role: named[1:] for role, named in found.items()})
     for role in ("date", "positives"):
-        if role not in headers:
-            raise missing_column(table, role)
-    return Layout(table, headers)
+        if role not in layout:
+            raise missing_column(table[layout.others], role, table.columns)
+    return layout
 
 
-def missing_column(table: pd.DataFrame, role: str) -> InputError:
-    hint = ""
+def missing_column(table: pd.DataFrame, role: str, headers: Sequence[str] = ()) -> InputError:
+    """A question that offers the columns which could fill a role, or an error if none could.
+
+    Args:
+        table: The columns that are free.
+        role: Such as "positives".
+        headers: All the table's headers, if some are not free.
+    """
+    is_count = role in COUNT_ROLES
+    wording = f"There is no {role} column among {listing(list(headers) or table, most=20)}."
+    whole = pd.DataFrame(columns=list(headers) or table.columns)
     if role == "date" and any(re.search(r"\d[-/.]\d", header) for header in table):
-        hint = " Dates in headers need their year."
-    elif role == "date" and find_column(table, "tests"):
-        hint = " An undated table of tests can serve as test_totals."
-    elif role == "positives" and not find_column(table, "county", "state", "fips"):
-        hint = " If each place has a column of its own, say --column 'county=*'."
-    return InputError(
-        f"There is no {role} column among {listing(table.columns, most=20)}. Name it with "
-        f"--column {role}=HEADER (columns in a scenario).{hint}"
+        wording += " Dates in headers need their year."
+    elif role == "date" and find_column(whole, "tests"):
+        wording += " An undated table of tests can serve as test_totals."
+    elif is_count and not find_column(whole, "county", "state", "fips"):
+        wording += " If each place has a column of its own, say --column 'county=*'."
+    fitting = [h for h in table if role != "date" and _could_fill(table[h], is_count)]
+    if not fitting:
+        return InputError(f"{wording} Name it with --column {role}=HEADER (columns in a scenario).")
+    return asking(
+        Question(f"{wording} Which is it?", "columns", as_choices(fitting), role, is_count)
     )
 
 
-def _usual(headers: Iterable[str], role: str, needed: bool) -> dict[str, str]:
-    found = matching_headers(headers, role) if needed else []
-    require(
-        len(found) < 2 or role not in ("date", *COUNTS),
-        f"The {role} could be in {' or '.join(map(repr, found[:4]))}. Choose with "
-        f"--column {role}=HEADER (columns in a scenario)."
-        + " A * marks a repeated header; if the header has two rows, join them into one."
-        * any(header.endswith("*") for header in found),
-    )
-    return {role: found[0]} if found else {}
+def _could_fill(column: pd.Series, is_count: bool) -> bool:
+    cells = column.dropna().head(_SAMPLE).astype("str")
+    if not is_count:
+        return cells.nunique() > 1
+    whole = cells.str.fullmatch(r"-?\d+([,. ]\d{3})*([.,]0+)?").mean() > 0.5
+    return whole and not re.search("(?i)%|percent|rate", str(column.name))
 
 
-def _named(table: pd.DataFrame, name: str) -> str:
-    found = [name] if name in table else [h for h in table if header_key(h) == header_key(name)]
-    require(found, f"There is no column {name!r}. {suggest(name, table.columns)}")
-    return found[0]
+def _usual(free: pd.DataFrame, role: str) -> list[str]:
+    found = _date_columns(free) if role == "date" else matching_headers(free, role)
+    if found[1:] and role in ("date", *COUNT_ROLES):
+        wording = f"The {role} could be in {' or '.join(map(repr, found[:4]))}."
+        if any(header.endswith("*") for header in found):
+            wording += " A * marks a repeated header; if the header has two rows, join them."
+        raise asking(Question(wording, "columns", as_choices(found), role, role != "date"))
+    return found[:1]
 
 
-def _filter(table: pd.DataFrame, where: Mapping[str, str]) -> pd.DataFrame:
-    for header, value in where.items():
-        cells = table[_named(table, header)].astype("str")
-        values = cells.dropna().unique()
-        wanted = [cell for cell in values if cell.casefold() == str(value).strip().casefold()]
-        require(wanted, f"No row has {header} = {value!r}. {suggest(str(value), values[:1000])}")
-        table = table[cells.isin(wanted)]
-    return table
-
-
-def _join_date_parts(table: pd.DataFrame, how: Reading) -> pd.DataFrame:
-    """A year beside a month and a day, or beside the number of a week, makes a date."""
-    date = how.columns.get("date") or find_column(table, "date")
-    year, month = find_column(table, "year", "mmwr year", "iso year"), find_column(table, "month")
-    if not (year and date and date in table):
-        return table
-    parts = [year, date] if re.search(WEEK, simplify(date)) else [year, month, date]
-    if None in parts or not table[date].dropna().astype("str").str.fullmatch(r"\d\d?(\.0)?").all():
-        return table
-    first, *rest = (table[part].astype("str").str.removesuffix(".0") for part in parts)
-    return table.assign(**{date: first.str.cat(rest, sep="-")}).drop(columns=parts[:-1])
-
-
-def _lengthen(table: pd.DataFrame, how: Reading) -> pd.DataFrame:
-    """Turn a column for each day, or for each county, into a row for each."""
-    dated = {h: found[1].replace("_", "-") for h in table if (found := _DATE_IN_HEADER.search(h))}
-    date = (
-        _named(table, how.columns["date"])
-        if how.columns.get("date")
-        else find_column(table, "date")
-    )
-    if dated and (len(dated) > 1 or not date):
-        return _stack_days(table, dated, how.date_order)
-    if date and (how.columns.get("county") == "*" or _has_county_columns(table, how)):
-        stacked = table.melt(date, var_name="county ", value_name="cases ", ignore_index=False)
-        return stacked.rename(columns=str.strip)
-    return table
-
-
-def _stack_days(
-    table: pd.DataFrame, dated: Mapping[str, str], date_order: str | None
-) -> pd.DataFrame:
-    days = parse_dates(
-        pd.Series(list(dated.values()), ["of headers"] * len(dated), name="date"), date_order
-    )
-    columns = pd.MultiIndex.from_arrays([_measures(dated), days], names=[None, "date"])
-    repeated = pd.Index(dated)[columns.duplicated()]
-    require(repeated.empty, f"Two columns have the same date: {listing(repeated)}.")
-    limits.check_count(days.nunique() * len(table), limits.MAX_ROWS, "dated cells", "The table")
-    # Beside a column for each day, a column of cases or dates can only be a summary.
-    facts = table.drop(columns=list(dated))
-    summaries = [h for role in ("date", *COUNTS) for h in matching_headers(facts, role)]
-    cells = table[list(dated)].set_axis(columns, axis=1).dropna(how="all")
-    measures = {measure: cells[measure].unstack() for measure in columns.unique(0)}
-    return pd.DataFrame(measures).reset_index("date").join(facts.drop(columns=summaries))
-
-
-def _measures(headers: Iterable[str]) -> list[str]:
-    """What each dated column counts, going by the words around its date."""
-    rests = [" ".join(_DATE_IN_HEADER.sub("", header).split()) for header in headers]
-    return [rest if len(simplify(rest)) > 1 else "cases" for rest in rests]
-
-
-def _has_county_columns(table: pd.DataFrame, how: Reading) -> bool:
-    if "positives" in how.columns or find_column(table, "county", "state", "fips"):
-        return False
-    directory = Directory(us_counties())
-    places = sum(bool(directory.find(h) or find_state(h)) for h in table)
-    # A column of total cases may stand among those of the counties.
-    return places >= len(table.columns) / 2 and (places > 1 or not find_column(table, "positives"))
+def _date_columns(free: pd.DataFrame) -> list[str]:
+    """Those with a usual header, or else any that hold dates."""
+    named = [header for header in free if matching_headers([header], "date")]
+    dated = named or [header for header in free if looks_like_dates(free[header])]
+    # One that never changes is the day of the export.
+    dated = [header for header in dated if free[header].nunique() > 1] or dated
+    return matching_headers(dated, "date") or dated

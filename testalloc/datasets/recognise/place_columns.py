@@ -1,23 +1,61 @@
 """Which columns say where a row is, when the headers alone do not settle it."""
 
-import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
-from testalloc.base.errors import listing
-from testalloc.base.spelling import simplify, words
+from testalloc.base.spelling import phrase, simplify
+from testalloc.base.vocabulary import pattern, section
 from testalloc.datasets.recognise.headers import is_grouping, matching_headers
 from testalloc.datasets.recognise.layout import Layout, missing_column
+from testalloc.datasets.recognise.places import is_no_place, letter_codes
 from testalloc.datasets.recognise.reading import Reading
+from testalloc.places.county import County
 
 
-def settle_places(layout: Layout, how: Reading, notes: list[str]) -> Layout:
+def settle_places(layout: Layout, how: Reading) -> Layout:
+    """Settle the roles "county" and "state", and add "code" if a column identifies the places.
+
+    Args:
+        layout: The table.
+        how: What the user says about it.
+    """
     if how.columns.get("county") == "":
         return layout
     layout = _larger_around_smaller(layout, how) if "county" in layout else _stand_in(layout)
-    if "county" in layout and "fips" not in layout:
-        return _tell_namesakes_apart(layout, notes)
-    return layout
+    if "county" not in layout or "fips" in layout:
+        return layout
+    codes = sorted(filter(_locates, layout.others), key=lambda header: not _is_code(header))
+    code = next((header for header in codes if _identifies(layout, header)), None)
+    return replace(layout, headers={**layout.headers, "code": code}) if code else layout
+
+
+def no_codes(codes: Collection[object]) -> list[object]:
+    """Those that stand for a missing code, such as NA. Among codes of two capitals, it is Namibia.
+
+    Args:
+        codes: The distinct cells of a column of codes.
+    """
+    real = letter_codes([str(code) for code in codes])
+    return [code for code in codes if code not in real and is_no_place(str(code))]
+
+
+def place_noun(places: Sequence[County], header: str) -> str:
+    """What to call the places, in the plural.
+
+    Args:
+        places: The table's places.
+        header: That of the column which names them.
+
+    >>> place_noun([County("Namur")], "PROVINCE")
+    'provinces'
+    """
+    coded = [place for place in places if place.fips]
+    if 2 * len(coded) > len(places):
+        return "counties" if any(place.state for place in coded) else "states"
+    nouns = section("place_nouns").items()
+    return next((noun for noun, word in nouns if pattern(word).search(simplify(header))), "places")
 
 
 def _stand_in(layout: Layout) -> Layout:
@@ -34,8 +72,8 @@ def _stand_in(layout: Layout) -> Layout:
     elif names and not states and _say_the_same(layout.table[names]):
         headers["county"] = min(names, key=lambda h: layout.table[h].str.count(r"\d").sum())
     elif repeats and (names or not texts):
-        raise missing_column(layout.table, "county")
-    return Layout(layout.table, headers)
+        raise missing_column(layout.table[names or layout.others], "county", layout.table.columns)
+    return replace(layout, headers=headers)
 
 
 def _holds_names(column: pd.Series) -> bool:
@@ -48,7 +86,10 @@ def _say_the_same(columns: pd.DataFrame) -> bool:
 
 
 def _larger_around_smaller(layout: Layout, how: Reading) -> Layout:
-    """A province holds regions in Canada, but lies within one in Belgium."""
+    """Of two columns of places, the one with more of them is the smaller kind.
+
+    A province holds regions in Canada, but lies within one in Belgium.
+    """
     if "provinc" not in simplify(layout.headers.get("state", "")) or "state" in how.columns:
         return layout
     pairs = layout.table[[layout.headers["county"], layout.headers["state"]]].drop_duplicates()
@@ -59,30 +100,30 @@ def _larger_around_smaller(layout: Layout, how: Reading) -> Layout:
     smaller = headers.pop("state")
     if "county" not in how.columns:
         headers |= {"county": smaller, "state": headers["county"]}
-    return Layout(layout.table, headers)
+    return replace(layout, headers=headers)
 
 
-def _tell_namesakes_apart(layout: Layout, notes: list[str]) -> Layout:
-    """Two towns of one name differ in their code or region, where other names have one each."""
-    place = [layout.headers[role] for role in ("county", "state") if role in layout]
-    for header in filter(_locates, layout.others):
-        table = layout.table[[*place, layout.headers["date"], header]].dropna()
-        kinds = table.groupby([*place, layout.headers["date"]])[header].nunique()
-        shared = kinds.groupby(level=0).max() > 1
-        few = table[header].nunique() <= 2 * len(shared)  # or else it numbers the rows
-        if few and 0 < shared.mean() <= 0.5:
-            names = shared.index[shared]
-            notes.append(f"Told apart by {header!r} the places named {listing(map(str, names))}.")
-            return _qualified(layout, names, header)
-    return layout
+def _is_code(header: str) -> bool:
+    return bool(pattern(r"\b<code>\b|code$").search(phrase(header)))
 
 
 def _locates(header: str) -> bool:
-    coded = re.search(r"\b(cod\w*|id|iso)\b", " ".join(words(header)))
-    return bool(coded or matching_headers([header], "county")) and not is_grouping(header)
+    return (_is_code(header) or bool(matching_headers([header], "county"))) and (
+        not is_grouping(pattern("<site>").sub("", phrase(header)))
+    )
 
 
-def _qualified(layout: Layout, names: pd.Index, header: str) -> Layout:
-    plain, detail = layout["county"].astype("str"), layout.table[header].astype("str")
-    full = plain.mask(layout["county"].isin(names) & detail.notna(), plain + " (" + detail + ")")
-    return Layout(layout.table.assign(**{layout.headers["county"]: full}), layout.headers)
+def _identifies(layout: Layout, header: str) -> bool:
+    """Most names have one value in such a column.
+
+    A code also has one name on any day. A region must at least tell some namesakes apart.
+    """
+    place = [layout.headers[role] for role in ("county", "state") if role in layout]
+    date = layout.headers["date"]
+    rows = layout.table[[*place, date, header]].dropna(subset=[place[0], header]).drop_duplicates()
+    rows = rows[~rows[header].isin(no_codes(rows[header].unique()))]
+    values = rows.groupby(place, dropna=False)[header].nunique()
+    if values.empty or (values > 1).mean() > 0.5:
+        return False
+    is_code = _is_code(header) and rows.duplicated([date, header]).mean() < 0.1
+    return bool(is_code or rows.duplicated([*place, date]).any())

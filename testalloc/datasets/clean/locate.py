@@ -1,0 +1,222 @@
+"""Which place each row is about."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+
+import numpy as np
+import pandas as pd
+
+from testalloc.base.errors import listing, require, suggest
+from testalloc.base.questions import Question, as_choices, asking
+from testalloc.base.spelling import simplify
+from testalloc.datasets.clean.rows import MERGED_CELLS
+from testalloc.datasets.recognise.layout import Layout
+from testalloc.datasets.recognise.place_columns import no_codes
+from testalloc.datasets.recognise.places import (
+    Spelling,
+    identify,
+    in_state,
+    is_no_place,
+    near_counties,
+)
+from testalloc.datasets.recognise.reading import DROP, KEEP, Reading
+from testalloc.places import census
+from testalloc.places.county import County
+from testalloc.places.names import name_key
+from testalloc.tables.cells import refuse
+
+NO_PLACE = -1
+OWN_PLACE = {KEEP: "a place of its own", DROP: "leave it out"}
+
+_SAME_NAME = 0.8  # difflib's ratio for one changed letter in five
+
+
+def locate(
+    layout: Layout, rows: pd.DataFrame, how: Reading, state: str | None, notes: list[str]
+) -> tuple[np.ndarray, list[County]]:
+    """Each row's position among the places (`NO_PLACE` if it has none), and the places.
+
+    Args:
+        layout: The table.
+        rows: Its dates and counts.
+        how: What the user says about it.
+        state: The state that the user asks for.
+        notes: Gains a sentence on names that are left out, joined or told apart.
+    """
+    names, row_name = _names(layout, rows)
+    said = _said(names, how.places)
+    names["name"] = names["name"].mask(said.notna() & ~said.isin(OWN_PLACE), said)
+    kept = set(names["name"][said == KEEP])
+    uncoded = _by_code(names, notes) if "code" in layout else False
+    gone = (said == DROP) | (uncoded & (said != KEEP))
+    spellings = [Spelling(*cells) for cells in names[~gone][["name", "state", "fips"]].to_numpy()]
+    header = layout.headers.get("county", "")
+    names["place"] = pd.Series(identify(spellings, state, header, kept), names.index[~gone], object)
+    names = names.assign(kept=said == KEEP).pipe(_whole_city, notes)
+    left_out = names["name"].where(names["name"] != "", names["fips"])[names["place"].isna()]
+    nowhere = listing(left_out.replace("", "(blank)").unique(), most=8)
+    placed = names.dropna(subset="place")
+    require(
+        len(placed),
+        f"No row is about a county or site: there is only {nowhere}. Keep one with "
+        "--place NAME=keep, or name the right column with --column county=HEADER.",
+    )
+    if nowhere:
+        notes.append(f"Left out rows that are about no one county: {nowhere}.")
+    if questions := [*_garbled(placed, state), *_renamed(placed)]:
+        raise asking(*questions)
+    places = sorted(set(placed["place"]), key=_alphabetical)
+    position = {place: index for index, place in enumerate(places)}
+    return np.array([position.get(place, NO_PLACE) for place in names["place"]])[row_name], places
+
+
+def kept_places(places: Sequence[County], how: Reading) -> set[int]:
+    """The positions of the places that the user says to keep.
+
+    Args:
+        places: A table's places.
+        how: What the user says about it.
+    """
+    keys = {name_key(name) for name, meaning in how.places.items() if meaning == KEEP}
+    return {at for at, place in enumerate(places) if name_key(place.name) in keys}
+
+
+def _names(layout: Layout, rows: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+    """Each distinct way of naming a place, with its first and last reports; and each row's way."""
+    cells = pd.DataFrame(index=rows.index)
+    for column, role in {
+        "name": "county",
+        "state": "state",
+        "fips": "fips",
+        "code": "code",
+    }.items():
+        cells[column] = layout[role].array if role in layout else ""
+    if "county" not in layout and "fips" not in layout:
+        cells["name"] = "Site"
+    elif "fips" not in layout and simplify(layout.headers["county"]) == "county":
+        cells["fips"] = cells["name"]  # a code counts as FIPS only under a header this American
+    row_name = cells.groupby(list(cells), dropna=False, sort=False).ngroup().to_numpy()
+    names = cells[~pd.Series(row_name).duplicated().to_numpy()].map(_text).reset_index(drop=True)
+    unnamed = (names["name"] + names["fips"] == "").to_numpy()[row_name]
+    if unnamed.mean() > 0.5 and "county" in layout:
+        reason = f"names no place, like most rows. {MERGED_CELLS}"
+        refuse(layout["county"], pd.Series(unnamed), reason)
+    reports = rows.assign(report=pd.factorize(rows["date"], sort=True)[0]).groupby(row_name)
+    spans = reports.agg(
+        first=("report", "min"),
+        last=("report", "max"),
+        least=("positives", "min"),
+        most=("positives", "max"),
+    )
+    return names.join(spans), row_name
+
+
+def _text(cell: object) -> str:
+    """Without the .0 that a spreadsheet adds to a code, or a terminal's colour codes."""
+    return "" if pd.isna(cell) else re.sub(r"(?<=\d)\.0$|\x1b(\[[\d;]*m)?", "", str(cell))
+
+
+def _said(names: pd.DataFrame, places: Mapping[str, str]) -> pd.Series:
+    """What the user says each name stands for. A place with no name goes by its code."""
+    written = names["name"].where(names["name"] != "", names["fips"])
+    keys = written.map(name_key) if places else written
+    for name in (name for name in places if name_key(name) not in set(keys)):
+        require(False, f"No row is about {name!r}. {suggest(name, written.unique())}")
+    said = keys.map({name_key(name): meaning for name, meaning in places.items()}).astype(object)
+    names["name"] = names["name"].mask(said == KEEP, written)
+    names["fips"] = names["fips"].mask(said.notna() & (said != KEEP), "")
+    return said
+
+
+def _by_code(names: pd.DataFrame, notes: list[str]) -> pd.Series:
+    """Give each code one name, and each name one code. Returns the names that lack a code."""
+    codes = names["code"]
+    coded = ~codes.isin(no_codes(codes.unique()))
+    for _, own in names[coded].sort_values("last").groupby("code"):
+        in_turn = (own["first"].to_numpy()[1:] > own["last"].to_numpy()[:-1]).all()
+        if len(own) > 1 and in_turn and own["name"].nunique() > 1:
+            latest = own["name"][own["name"] != ""].iloc[-1]
+            old = listing(own["name"][own["name"] != latest].replace("", "(blank)"))
+            notes.append(f"Took {old} for {latest}, which has the same code.")
+            names.loc[own.index, "name"] = latest
+    spans = names[coded].groupby(["name", "state", "code"]).agg({"first": "min", "last": "max"})
+    for (name, state), own in spans[spans.droplevel("code").index.duplicated(False)].groupby(
+        ["name", "state"]
+    ):
+        if own["first"].max() <= own["last"].min() and not is_no_place(name):
+            notes.append(f"Told apart by their codes the places named {name}.")
+            shared = coded & (names["name"] == name) & (names["state"] == state)
+            names.loc[shared, "name"] += " (" + codes[shared] + ")"
+    has_code = coded.groupby(names["name"]).transform("any")
+    return ~has_code & (has_code.mean() > 0.5)
+
+
+def _whole_city(names: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Some publishers file all of New York City under Manhattan's code."""
+    fips = names["place"].map(lambda place: place.fips, na_action="ignore")
+    manhattan, outer = (fips == census.MANHATTAN) & ~names["kept"], fips.isin(census.OUTER_BOROUGHS)
+    if not manhattan.any() or (names["most"][outer] > 0).any():
+        return names
+    in_new_york = fips[fips.astype("str").str.startswith("36")].nunique()
+    says_city = names["name"].map(name_key).isin(["newyorkcity", "nyc"])[manhattan].any()
+    if not (says_city or outer.any() or 2 * in_new_york > len(census.us_counties("NY"))):
+        return names
+    notes.append("Took Manhattan's rows for all of New York City, as no other borough has a case.")
+    names.loc[manhattan | outer, "place"] = census.places()[census.NEW_YORK_CITY]
+    names.loc[outer, "place"] = None
+    return names
+
+
+def _garbled(names: pd.DataFrame, wanted: str | None) -> Iterator[Question]:
+    """Among US counties, a name that is nearly a county's is likelier a slip than a new place."""
+    states = {place.state for place in names["place"] if place.fips and place.state}
+    if not states and wanted and (home := census.find_state(wanted)):
+        is_county = (names["name"] == names["fips"]).all()  # the header says "county"
+        states = {home.name} if is_county else states
+    doubted = names[~names["kept"]].drop_duplicates("name")
+    for name, place in zip(doubted["name"], doubted["place"], strict=True):
+        if not place.fips and states and (not wanted or in_state(place, wanted)):
+            near = near_counties(place.name, [place.state] if place.state else states)
+            spelled = (
+                c.name if place.state or len(states) == 1 else f"{c.name}, {c.state}" for c in near
+            )
+            if near:
+                wording = f"{name!r} is no county. Which place is it?"
+                yield Question(wording, "places", as_choices(spelled) | OWN_PLACE, name)
+
+
+def _renamed(names: pd.DataFrame) -> Iterator[Question]:
+    """A place whose reports end just as those of a like one begin may have changed its name."""
+    own = names[[not place.fips for place in names["place"]]]
+    spans = own.groupby(own["place"].map(id)).agg(
+        {
+            "name": "last",
+            "first": "min",
+            "last": "max",
+            "least": "min",
+            "most": "max",
+            "kept": "any",
+        }
+    )
+    spans = spans[(spans["last"] - spans["first"] >= 2) & ~spans["kept"]]
+    pairs = spans.assign(next=spans["last"] + 1).merge(
+        spans.drop_duplicates("first", keep=False), left_on="next", right_on="first"
+    )
+    for pair in pairs.itertuples():
+        total_goes_on = 2 * pair.least_x < pair.most_x <= pair.least_y <= 1.2 * pair.most_x
+        if total_goes_on or _alike(pair.name_x, pair.name_y):
+            wording = f"{pair.name_x!r} stops just as {pair.name_y!r} starts. Is it the same place?"
+            choices = {pair.name_y: "its new name", KEEP: OWN_PLACE[KEEP]}
+            yield Question(wording, "places", choices, pair.name_x)
+
+
+def _alike(first: str, second: str) -> bool:
+    """Site 3 and Site 4 are two sites."""
+    first, second = sorted(map(name_key, (first, second)), key=len)
+    near = first in second or SequenceMatcher(None, first, second).ratio() >= _SAME_NAME
+    return near and re.findall(r"\d", first) == re.findall(r"\d", second)
+
+
+def _alphabetical(place: County) -> tuple[str, str, str]:
+    return place.state or "", place.fips or "~", name_key(place.name)

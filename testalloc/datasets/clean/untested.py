@@ -1,0 +1,90 @@
+"""Positives whose tests come later, and tests whose positives are withheld."""
+
+import numpy as np
+
+from testalloc.base.arrays import Floats
+from testalloc.base.shrinkage import shrunk
+from testalloc.datasets.rates import PRIOR_TESTS, trailing_sum
+
+_AROUND = 14  # days on each side that set a place's pace of testing: two weekly lumps
+_ROUNDS = 8  # of estimating a place's rate and its withheld counts from each other
+
+
+def share_lumps(
+    positives: Floats, tests: Floats, usable: np.ndarray, cumulative: bool
+) -> tuple[Floats, np.ndarray]:
+    """Give each lump of tests to all the days whose positives have waited for it.
+
+    Returns the tests, and a mask of the days that shared a lump.
+
+    Args:
+        positives: New counts, shaped (days, counties).
+        tests: Likewise, with 0 where none were reported.
+        usable: False on days whose tests cannot be known.
+        cumulative: Whether the tests were running totals, which always catch up.
+
+    >>> positives, tests = np.array([[[1.0], [2], [3]], [[0], [0], [36]]])
+    >>> share_lumps(positives, tests, positives > 0, False)[0].ravel().tolist()
+    [11.0, 12.0, 13.0]
+    """
+    waiting = usable & (positives > 0) & (tests <= positives)
+    shared, tests = np.zeros_like(waiting), tests.copy()
+    for county in np.flatnonzero(waiting.any(axis=0)):
+        found, done = positives[:, county], tests[:, county]
+        pace, usual_found = _pace(done), _pace(found)
+        ends = np.flatnonzero((done > found) | ~usable[:, county])
+        days = np.flatnonzero(waiting[:, county])
+        which, firsts = np.unique(np.searchsorted(ends, days), return_index=True)
+        for first, last in zip(days[firsts], ends[which[which < len(ends)]], strict=False):
+            span, length = slice(first, last + 1), last + 1 - first
+            negatives = (done[span] - found[span]).sum()
+            # Is the last count nearer to one day's tests, or to those of the whole span?
+            is_lump = done[last] > pace[last] * np.sqrt(length)
+            # The peak of a wave brings many tests too, but its own positives with them.
+            is_lump &= found[last] * pace[last] < usual_found[last] * done[last]
+            stood_still = cumulative and not done[first:last].any()
+            if usable[last, county] and negatives > 0 and (is_lump or stood_still):
+                done[span] = found[span] + np.diff(negatives * np.arange(length + 1) // length)
+                shared[span, county] = True
+    return tests, shared
+
+
+def estimate_withheld(shown: Floats, most: Floats, tests: Floats) -> Floats:
+    """Whole numbers for positives that are withheld as too few, such as "<5".
+
+    Each is the mean of a Poisson count at the place's own rate, given that it is at most `most`.
+    Without tests it is the middle of its range.
+
+    Args:
+        shown: The positives that are given, shaped (reports, counties); NaN where none are.
+        most: The most that each withheld count can be; 0 where nothing is withheld.
+        tests: NaN where unknown.
+    """
+    hidden = most > 0
+    fewest = 1 if (shown == 0).any() else 0  # a table that shows its zeros withholds none
+    estimate = np.where(hidden, (fewest + most) / 2, 0)
+    counted = np.isfinite(tests) & (hidden | np.isfinite(shown))
+    tested, judged = np.where(counted, tests, 0), hidden & counted
+    for _ in range(_ROUNDS if judged.any() else 0):
+        found = np.where(counted, np.nan_to_num(shown) + estimate, 0).sum(axis=0)
+        pooled = found.sum() / max(tested.sum(), 1)
+        means = tested * shrunk(found, tested.sum(axis=0), pooled, PRIOR_TESTS)
+        estimate[judged] = _mean_within(means[judged], fewest, np.fmin(most, tested)[judged])
+    return np.diff(np.round(estimate.cumsum(axis=0)), axis=0, prepend=0)
+
+
+def _pace(counts: Floats) -> Floats:
+    padded = np.pad(np.stack([counts, np.ones_like(counts)], axis=1), ((0, _AROUND), (0, 0)))
+    total, days = trailing_sum(padded, 2 * _AROUND + 1)[_AROUND:].T
+    return total / days
+
+
+def _mean_within(means: Floats, fewest: int, most: Floats) -> Floats:
+    """The mean of Poisson counts that are known to lie in a range."""
+    means = means.clip(1e-9, 10 * most.max() + 1)  # beyond that the answer is the range's top
+    chance, total, weighted = np.ones_like(means), np.zeros_like(means), np.zeros_like(means)
+    for count in range(int(most.max()) + 1):
+        inside = chance * (count >= np.minimum(fewest, most)) * (count <= most)
+        total, weighted = total + inside, weighted + count * inside
+        chance = chance * means / (count + 1)
+    return weighted / total
