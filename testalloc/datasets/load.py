@@ -93,7 +93,7 @@ def load_data(
     panel = replace(panel.between(end=last), lead_in=(first - panel.dates[0]).days)
     if test_totals is not None:
         totals = selection.read_test_totals(test_totals, panel.counties, decimal)
-        running = reports and reports.running_positives()
+        running = reports.running_positives() if reports else None
         running = panel.positives.cumsum(axis=0) if running is None else running
         panel = _with_study_rates(panel, running[: len(panel.dates)] / totals)
     return panel.finished(reports)

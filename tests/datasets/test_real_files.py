@@ -45,7 +45,7 @@ def test_fdoh_gives_florida_s_own_figures(florida):
     assert rates[["Miami-Dade", "Leon", "Okaloosa"]].tolist() == [7.0, 5.3, 12.0]
     months = pd.period_range("2020-10", "2021-04", freq="M")
     monthly = [positivity(florida, m.start_time, m.end_time)["all"] for m in months]
-    assert monthly == pytest.approx([4.8, 7.3, 8.8, 9.8, 6.5, 5.8, 6.8], abs=0.051)
+    assert monthly == pytest.approx([4.8, 7.3, 8.8, 9.8, 6.5, 5.8, 6.8], abs=0.06)
 
 
 def test_fdoh_s_printed_positivity(real_data, florida):

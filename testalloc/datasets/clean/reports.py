@@ -89,7 +89,7 @@ class Reports:
         count = present[-1] + 1
         values = {name: array[:count] for name, array in self.values.items()}
         early = replace(self, calendar=self.calendar.first(count), values=values)
-        return early.of_places(values["rows"].any(axis=0))
+        return early.of_places(values["rows"].sum(axis=0) > 0)
 
     def new_counts(self) -> Floats:
         """Each count's rise, unrepaired, shaped (counts, reports, counties). Blanks are 0."""

@@ -86,8 +86,8 @@ def daily_figures(fields: pd.DataFrame, how: Reading) -> tuple[pd.DataFrame, lis
     figures = _by_day(fields, how)
     dates, names = figures[_DAILY[0]].index, figures[_DAILY[0]].columns
     positives, tests = (figures[field].to_numpy(copy=True) for field in _DAILY)
-    given = np.flatnonzero(np.isfinite(tests).any(axis=1))
-    seam = given[0] if len(given) else len(dates)
+    given = np.flatnonzero(np.isfinite(tests).any(axis=1)).tolist()
+    seam = given[0] if given else len(dates)
     repeats = [day for day, last in zip(given[1:], given, strict=False) if _same(tests, day, last)]
     positives[repeats] = tests[repeats] = np.nan
     found, people = (_rises(figures[field].to_numpy()) for field in _TOTALS)
@@ -102,7 +102,7 @@ def daily_figures(fields: pd.DataFrame, how: Reading) -> tuple[pd.DataFrame, lis
         BASIS: np.where(np.arange(len(dates)) < seam, MODELLED, "").repeat(len(names)),
     }
     notes = []
-    if len(given):
+    if given:
         notes.append(
             f"Used FDOH's own daily figures ({' and '.join(_DAILY)}) from {dates[seam].date()}."
         )
