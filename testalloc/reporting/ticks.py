@@ -46,7 +46,7 @@ def percentages(axis: Axis, signed: bool = False) -> None:
 
     def label(share: float, _: float) -> str:
         percent = round(100 * share, 8)
-        return f"{percent:{'+' * (signed and percent != 0)}z,.6g}%"
+        return f"{percent:{'+' if signed and percent else ''}z,.6g}%"
 
     axis.set_major_formatter(label)
 
