@@ -115,8 +115,9 @@ class Evidence:
             fading, self._day = self._discount ** (result.day - self._day), result.day
             self.tests *= fading
             self.positives *= fading
-        self.tests += result.kits
-        self.positives += self.worth_of(result)
+        # Converting first is quicker than letting NumPy add integers to floats.
+        self.tests += result.kits.astype(float)
+        self.positives += self.worth_of(result).astype(float)
         if self._window:
             self._recent.append(result)
             while self._recent[0].day <= result.day - self._window:

@@ -20,9 +20,7 @@ _UNFINISHED = ".unfinished"
 
 Format = StrEnum("Format", ["png", "svg", "pdf"])
 
-Workers = Annotated[
-    int | None, Option(metavar="N", help="Local cores to use.  [default: all]")
-]
+Workers = Annotated[int | None, Option(metavar="N", help="Local cores to use.  [default: all]")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster: tcp://host:8786.")
 ]

@@ -38,6 +38,11 @@ class Limits:
         return self.boxes * self.box_size
 
     @cached_property
+    def is_one_free_box(self) -> bool:
+        """Whether the shipment is a single box that may go to any county."""
+        return self.boxes == 1 and not self.floor.any() and bool((self.cap >= 1).all())
+
+    @cached_property
     def packed(self) -> tuple[int, int, Floats, Floats]:
         """The four fields as a tuple, which is the form that kernels take."""
         return self.boxes, self.box_size, self.floor.copy(), self.cap.copy()
@@ -57,7 +62,7 @@ class Limits:
         """Whole kits, rounded at random so that each county's mean is its scaled request."""
         shares = self._checked(request, replications)
         kits = np.empty((replications, shares.shape[1]), np.int64)
-        if not _round_systematically(seed_from(rng), shares, self.packed, self._work(), kits):
+        if not _round_systematically(seed_from(rng), shares, self.packed, self._ship_work, kits):
             raise InputError(_INVALID)
         return kits
 
@@ -68,6 +73,11 @@ class Limits:
         largest_first = np.argsort(whole - boxes, kind="stable")
         whole[largest_first[: self.boxes - whole.sum()]] += 1
         return whole * self.box_size
+
+    @cached_property
+    def _ship_work(self) -> Floats:
+        """Kept, as a run ships under the same limits day after day."""
+        return self._work()
 
     def _work(self) -> Floats:
         """Rows for the kernels: the scaled request in boxes, then scratch space, then zeros."""
@@ -173,6 +183,12 @@ def _round_systematically(
     for replication in range(len(kits)):
         if replication < len(request) and not _scale(request[replication], limits, work):
             return False
+        fractions = 0
+        for county in range(len(boxes)):  # this loop vectorises, and often is all that is needed
+            kits[replication, county] = int(boxes[county]) * box_size
+            fractions += boxes[county] != np.floor(boxes[county])
+        if not fractions:
+            continue
         reached, given = min(max(uniform(seed, replication), margin), 1 - margin), 0
         for county in range(len(boxes)):
             whole = int(boxes[county])

@@ -63,8 +63,17 @@ class Timeline(ABC):
         """Set `today`, whose fields these arguments are."""
         stock = self._no_kits if stock is None else stock
         on_the_road = self._no_kits if on_the_road is None else on_the_road
-        known = (limits, self._pending, routine_tests, self._public, None)
-        self.today = Today(self.day, *known, ships, stock, on_the_road)
+        self.today = Today(
+            self.day,
+            limits,
+            self._pending,
+            routine_tests,
+            self._public,
+            None,
+            ships,
+            stock,
+            on_the_road,
+        )
 
     def close_day(self, result: Result) -> None:
         """Hold today's result, hand over those now due, and move to tomorrow.

@@ -30,12 +30,13 @@ def test_the_range_is_that_of_the_formula(results):
     assert naive.matters_most == "saturation"
 
 
-def test_ranges_and_chances_agree_with_a_brute_force_sweep(simulation, results):
+def test_ranges_and_chances_agree_with_a_brute_force_sweep(simulation):
     grid = 0.25 + 0.55 * (np.arange(20) + 0.5) / 20
-    swept = replace(simulation, replications=250).sweep(saturation=grid).run(workers=1).summary
+    swept = replace(simulation, replications=1000).sweep(saturation=grid).run(workers=1).summary
     found = swept.query("score == 'positives'").pivot(
         index="saturation", columns="agent", values="mean"
     )
+    results = replace(simulation, replications=4000).run(workers=1)
     greedy = (
         results.robustness.query("score == 'positives'").set_index("agent").loc["epsilon-greedy"]
     )
@@ -43,8 +44,8 @@ def test_ranges_and_chances_agree_with_a_brute_force_sweep(simulation, results):
     assert 0.1 < (gain > 0).mean() < 0.9
     assert greedy.chance_best == pytest.approx((gain > 0).mean(), abs=0.1)
     ends = np.quantile(gain, [0.05, 0.95], method="hazen")
-    # Greedy sticks with a wrong county by luck, so 200 replications fix its ends to about ±0.04.
-    assert [greedy.gain_low, greedy.gain_high] == pytest.approx(ends, abs=0.08)
+    # Greedy sticks with a wrong county by luck, so it takes many replications to fix its range.
+    assert [greedy.gain_low, greedy.gain_high] == pytest.approx(ends, abs=0.03)
     steady = results.robustness.iloc[2]
     ends = np.quantile(found["clairvoyant"] / found["naive"] - 1, [0.05, 0.95], method="hazen")
     assert [steady.gain_low, steady.gain_high] == pytest.approx(ends, abs=0.01)
