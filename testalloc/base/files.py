@@ -9,6 +9,7 @@ import re
 import secrets
 import shutil
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
@@ -184,7 +185,8 @@ def replacing_outputs(
     Args:
         folder: Where the outputs go.
         names: As for `protect_folder`. Further files may be written too.
-        keep: Add to the set that is there, in place of replacing it.
+        keep: Add to the set that is there, in place of replacing it. Files that the user has
+            changed since they were written are then refused too.
     """
     folder = user_path(folder)
     protect_folder(folder, names)
@@ -195,14 +197,15 @@ def replacing_outputs(
         scratch.mkdir()
         try:
             yield scratch
-            new = _files_in(scratch)
+            new = {name: _checksum(scratch / name) for name in _files_in(scratch)}
             with reading_outputs(folder):
                 protect_folder(folder, names)  # another command may have had its turn first
-                _protect_others_files(folder, new)
-                kept = _written(folder) if keep else ()
-                (scratch / _WRITTEN).write_text(json.dumps(sorted({*new, *kept})))
+                _protect_others_files(folder, list(new))
+                kept = _written(folder) if keep else {}
+                _protect_edits(folder, {name: kept.get(name) for name in new})
+                (scratch / _WRITTEN).write_text(json.dumps(kept | new, indent=1))
                 scratch.rename(folder / _PRIVATE / "ready")
-                finish_replacing(folder)
+                _finish_replacing(folder)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
 
@@ -218,7 +221,7 @@ def reading_outputs(folder: str | Path) -> Iterator[Path]:
     with ExitStack() as stack:
         if os.access(folder / _PRIVATE, os.W_OK):  # a folder may be shared for reading only
             stack.enter_context(_lock(folder, "renaming"))
-        finish_replacing(folder)
+        _finish_replacing(folder)
         yield folder
 
 
@@ -242,14 +245,14 @@ def protect_folder(folder: str | Path, names: Sequence[str], *inputs: object) ->
             protect_inputs(folder / name, *inputs)
 
 
-def finish_replacing(folder: Path) -> None:
+def _finish_replacing(folder: Path) -> None:
     """Move a complete new set of files into place. Every step can be repeated after a kill."""
     ready = folder / _PRIVATE / "ready"
     if (ready / _WRITTEN).exists():
         new = _written(ready)
-        for name in _written(folder) - new:
+        for name in _written(folder).keys() - new:
             (folder / name).unlink(missing_ok=True)
-        for name in [*new.intersection(_files_in(ready)), _WRITTEN]:
+        for name in [*(new.keys() & _files_in(ready)), _WRITTEN]:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (ready / name).replace(folder / name)
     shutil.rmtree(ready, ignore_errors=True)
@@ -322,12 +325,34 @@ def _protect_others_files(folder: Path, names: Sequence[str]) -> None:
     )
 
 
-def _written(folder: Path) -> set[str]:
-    """The files that testalloc wrote in a folder. Without a sound record, none is ours."""
+def _protect_edits(folder: Path, checksums: Mapping[str, int | None]) -> None:
+    edited = [
+        name
+        for name, checksum in checksums.items()
+        if (folder / name).exists() and checksum not in (None, _checksum(folder / name))
+    ]
+    require(
+        not edited,
+        f"{folder} holds {listing(edited)}, changed since testalloc wrote it; move that away.",
+    )
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while part := file.read(2**20):  # a national run's daily.csv takes hundreds of MB
+            checksum = zlib.crc32(part, checksum)
+    return checksum
+
+
+def _written(folder: Path) -> dict[str, int | None]:
+    """The checksum of each file that testalloc wrote in a folder. A damaged record lists none."""
     with suppress(OSError, ValueError, TypeError):
-        names, inside = json.loads((folder / _WRITTEN).read_bytes()), folder.resolve()
-        return {name for name in names if (folder / name).resolve().is_relative_to(inside)}
-    return set()
+        record, inside = json.loads((folder / _WRITTEN).read_bytes()), folder.resolve()
+        if not isinstance(record, dict):  # the first release listed names alone
+            record = dict.fromkeys(record)
+        return {n: record[n] for n in record if (folder / n).resolve().is_relative_to(inside)}
+    return {}
 
 
 def _files_in(folder: Path) -> list[str]:
