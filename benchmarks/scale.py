@@ -24,6 +24,15 @@ data = synthetic_panel([county for county in ta.us_counties() if county.populati
 agents, replications = [ta.EpsilonGreedyAgent()], int(sys.argv[1])
 ta.Simulation(data, agents, kits_per_day=100_000, replications=replications).run(2)
 """
+POOLS = """
+import sys, joblib, testalloc as ta
+from testalloc.engine import runner
+def with_joblib(work, tasks, workers, client):
+    yield from joblib.Parallel(workers, return_as="generator")(map(joblib.delayed(work), tasks))
+if sys.argv[1] == "joblib":
+    runner.map_in_order = with_joblib
+ta.Scenario("demo", {"replications": int(sys.argv[2])}).run(2)
+"""
 LONG = ["run", "--replications", 3000, "--no-figures"]
 SHORT = ["run", "--replications", 10, "--no-figures"]
 
@@ -98,6 +107,15 @@ def workers(folder: str) -> None:
         )
 
 
+def pools() -> None:
+    """What our own pool gains over joblib's, which starts its processes before any work."""
+    for replications in (10, 1000):
+        ours, theirs = (python("-c", POOLS, pool, replications) for pool in ("ours", "joblib"))
+        label = f"joblib.Parallel ÷ our pool, {replications:,} replications"
+        for measure in ("wall", "cpu", "megabytes"):
+            show(f"{label}, {measure}", getattr(theirs, measure) / getattr(ours, measure), "×")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         start_up(scratch)
@@ -106,3 +124,4 @@ if __name__ == "__main__":
         forecast(scratch)
         nation()
         workers(scratch)
+        pools()

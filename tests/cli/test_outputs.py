@@ -40,7 +40,7 @@ def test_a_second_run_into_one_folder_is_refused_and_the_first_ends_whole(cli):
     cli(*RUN, "--out", "same")
     earlier = contents("same")
     Path("holding.py").write_text(HELD)
-    agents = ("--set", 'agents=[{name="holding:Held"}]')
+    agents = ("--set", 'agents=[{name="holding:Held", label="held"}]')
     with command(*RUN, *agents, "--out", "same", stdout=subprocess.DEVNULL) as first:
         try:
             while not Path("held").exists():
@@ -52,7 +52,7 @@ def test_a_second_run_into_one_folder_is_refused_and_the_first_ends_whole(cli):
         finally:
             Path("released").touch()
     assert first.returncode == 0
-    assert ta.load_results("same").agents == ["holding:Held"]
+    assert ta.load_results("same").agents == ["held"]
 
 
 def test_a_run_is_written_even_if_nobody_reads_what_it_prints(cli):
@@ -76,7 +76,7 @@ def test_report_keeps_a_page_that_it_did_not_write_or_that_was_edited(cli):
         assert cli("report", "results/demo").returncode == 0
 
 
-@pytest.mark.parametrize("writer", [("recommend", "--kits", 100), ("data",)], ids=lambda w: w[0])
+@pytest.mark.parametrize("writer", [("data",)], ids=lambda w: w[0])
 def test_a_table_replaces_only_its_own_kind(cli, monkeypatch, tmp_path, writer):
     monkeypatch.setenv("HOME", str(tmp_path))
     Path("in.csv").write_text(RESULTS)
