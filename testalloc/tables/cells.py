@@ -145,7 +145,7 @@ def looks_like_dates(column: pd.Series) -> bool:
         column: Any column.
     """
     text = _distinct_text(column.dropna().head(50)).str.replace(_TIME, "", regex=True)
-    spelled = rf"{_DAY_AND_MONTH}|20\d\d(-?W\d\d?|[01]\d[0-3]\d)|(?:{_WHOLE_DATE})"
+    spelled = rf"{_DAY_AND_MONTH}|20\d\d(-?W\d\d?|[0-5]\d|[01]\d[0-3]\d)|(?:{_WHOLE_DATE})"
     is_date = text.str.fullmatch(spelled) & ~text.str.fullmatch(r"(?!20)\d+|\D*\d+\D*(?<!\d)")
     return bool(len(text) and is_date.mean() > 0.8)  # a footnote may be among them
 

@@ -1,3 +1,6 @@
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -32,6 +35,46 @@ def test_flags_settle_a_doubtful_file(cli):
     flags = "--date-order dmy --decimal , --counts cumulative --county ulm --start 2021-02-02"
     cli("data", "in.csv", *columns.split(), *flags.split(), "--out", "out.csv")
     assert Path("out.csv").read_text().splitlines()[1:] == ["2021-02-02,,Ulm,,250,"]
+
+
+def test_every_question_comes_at_once_with_the_command_to_paste(cli):
+    rows = (
+        f"3/{day}/2021,{county},{virus},{n * day}"
+        for day in (1, 2)
+        for county in ("Alachua", "Okaloosa", "Browerd")
+        for n, virus in enumerate(("RSV", "Flu A"), 1)
+    )
+    Path("my file.csv").write_text("\n".join(["date,county,virus,hits", *rows]))
+    done = cli("data", "my file.csv", "--out", "out.csv")
+    assert done.returncode == 2
+    command = shlex.split(done.stderr.splitlines()[-1])
+    assert command[5:] == [
+        *("--column", "positives=hits", "--date-order", "mdy", "--place", "Browerd=Broward"),
+        *("--where", "virus=Flu A", "--counts", "daily"),
+    ]
+    assert cli(*command[1:]).returncode == 0
+    assert pd.read_csv("out.csv")["positives"].tolist() == [2, 2, 2, 4, 4, 4]
+
+
+@pytest.mark.parametrize(
+    ("flags", "positives"),
+    [
+        ("--column positives=a --where site!=Elm", 6),
+        ("--column positives=a --where site=Elm --where site==Oak", 3),
+        ("--column positives=a --column positives=b", 77),
+    ],
+)
+def test_repeated_and_negated_flags(cli, flags, positives):
+    rows = "2021-01-01,Elm,1,10", "2021-01-01,Oak,2,20", "2021-01-01,Ash,4,40"
+    Path("in.csv").write_text("\n".join(["date,site,a,b", *rows]))
+    assert f"Positives: {positives} " in cli("data", "in.csv", *flags.split()).stdout
+
+
+def test_the_file_is_written_even_if_no_one_reads_the_output(tmp_path):
+    command = [sys.executable, "-m", "testalloc", "data", "synthetic", "--out", "clean.csv"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert len(pd.read_csv(tmp_path / "clean.csv")) == 365 * 67
 
 
 def test_synthetic_data_stays_labelled_when_saved_and_read_again(cli):

@@ -1,10 +1,13 @@
 import io
 import json
 import tarfile
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from testalloc.base.questions import OpenQuestions
 from testalloc.datasets import load_data
 
 
@@ -66,3 +69,35 @@ def fdoh_archive(fdoh_replies):
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
     return packed.getvalue()
+
+
+@pytest.fixture(scope="session")
+def case():
+    """The path of a small made-up file that shows one kind of fault."""
+    return lambda name: Path(__file__).with_name("cases") / f"{name}.csv"
+
+
+@pytest.fixture(scope="session")
+def sites():
+    """A table of sites with these rates: 1,000 tests a day or so, and seeded positives."""
+
+    def sites(days=28, **rates):
+        rng = np.random.default_rng(0)
+        dates = pd.date_range("2021-03-01", periods=days).strftime("%Y-%m-%d")
+        table = pd.MultiIndex.from_product([dates, rates], names=["date", "site"]).to_frame(False)
+        table["tests"] = rng.poisson(1000, len(table))
+        return table.assign(positives=rng.binomial(table["tests"], table["site"].map(rates)))
+
+    return sites
+
+
+@pytest.fixture(scope="session")
+def questions():
+    """What loading a table asks."""
+
+    def questions(source, **settings):
+        with pytest.raises(OpenQuestions) as error:
+            load_data(source, **settings)
+        return error.value.questions
+
+    return questions

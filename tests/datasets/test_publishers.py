@@ -1,8 +1,10 @@
 import hashlib
+import json
 import socket
 import subprocess
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -24,7 +26,11 @@ def server(monkeypatch, tmp_path):
             name = self.path.partition("?")[0].rpartition("/")[2]
             site.asked.append(name)
             content = site.files.get(name, b"")
-            self.send_response(200 if content else 404)
+            site.times.append(time.monotonic())
+            busy = site.busy and site.busy.pop()
+            self.send_response(429 if busy else 200 if content else 404)
+            if busy:
+                self.send_header("Retry-After", busy)
             self.send_header("Content-Length", str(len(content) + (len(site.asked) <= site.breaks)))
             self.end_headers()
             self.wfile.write(content)
@@ -33,7 +39,7 @@ def server(monkeypatch, tmp_path):
             pass
 
     with HTTPServer(("127.0.0.1", 0), Files) as site:
-        site.files, site.asked, site.breaks = {}, [], 0
+        site.files, site.asked, site.breaks, site.busy, site.times = {}, [], 0, [], []
         site.url, site.cache = f"http://127.0.0.1:{site.server_port}", tmp_path / "cache"
         monkeypatch.setenv("TESTALLOC_CACHE", str(site.cache))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -89,6 +95,49 @@ def test_an_absent_or_silent_server_names_the_file_to_pass(server, monkeypatch, 
         with pytest.raises(InputError, match=rf"us-counties-2021\.csv.*{cause}.*--data"):
             load_data("nyt", start="2021-03-01", end="2021-03-31")
     assert list(server.cache.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "page", [b"<!DOCTYPE html><p>Sign in</p>", b"status,why\nblocked,policy\n"]
+)
+@pytest.mark.parametrize("source", ["fdoh", "nyt"])
+def test_a_reply_that_is_not_the_data_is_not_kept(server, fdoh_archive, page, source):
+    name = {"fdoh": "archive.tar.gz", "nyt": "us-counties-2020.csv"}[source]
+    server.files[name] = page
+    with pytest.raises(InputError, match=rf"Could not download {name}: the reply is .*--data"):
+        load_data(source, end="2020-04-23")
+    assert list(server.cache.iterdir()) == []
+
+
+def test_a_bad_file_in_the_cache_is_replaced(server, fdoh_archive):
+    server.files["archive.tar.gz"] = fdoh_archive
+    digest = load_data("fdoh").digest
+    next(server.cache.iterdir()).write_text("<html>Sign in</html>")
+    assert load_data("fdoh").digest == digest
+    assert len(server.asked) == 2
+
+
+def test_a_busy_server_is_left_alone_for_as_long_as_it_asks(server, fdoh_archive, monkeypatch):
+    monkeypatch.setattr(download, "RETRIES", 1)
+    server.files["archive.tar.gz"], server.busy = fdoh_archive, ["2", "3600"]
+    with pytest.raises(InputError, match="asks for a wait of 3,600 s"):
+        load_data("fdoh")
+    load_data("fdoh")
+    assert len(server.times) == 3
+    assert server.times[2] - server.times[1] >= 2
+
+
+def test_fdoh_s_own_figures_count_once_and_set_the_days_before(save, tmp_path):
+    """100 new people are tested each day; FDOH's own count of 200 begins on the fifth."""
+    for day in range(1, 9):
+        own = {"NewPos": 12, "NewTested": 200 + min(day, 7) % 2} if day > 4 else {}
+        row = {"COUNTYNAME": "BAY", "T_positive": 10 * day, "T_total": 100 * day} | own
+        save(json.dumps({"features": [{"attributes": row}] * 2}), f"2020080{day}.json")
+    panel = load_data(tmp_path)
+    assert panel.tests[:7, 0].tolist() == [0, 134, 167, 201, 201, 200, 201]
+    assert panel.positives.ravel().tolist() == [0, 10, 10, 10, 12, 12, 12, 0]
+    assert "Tests up to 2020-08-04 are modelled" in panel.modelled[0]
+    assert load_data(panel.to_frame()).modelled == panel.modelled
 
 
 def test_progress_stays_out_of_the_standard_output(server, fdoh_archive, capsys):

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from testalloc.datasets import load_data
+from testalloc.datasets.side_tables import read_by_county
 
 STUDY = ["Miami-Dade", "Broward", "Palm Beach", "Monroe", "Collier"]
 
@@ -32,7 +33,7 @@ def florida(real_data):
 def positivity(panel, start=None, end=None):
     """By county, and for "all", over the days whose tests are known."""
     days = panel.between(start, end).to_frame().dropna(subset="tests")
-    sums = days.groupby("county")[["positives", "tests"]].sum()
+    sums = days.groupby("county")[["positives", "tests"]].sum().astype(float)
     sums.loc["all"] = sums.sum()
     return 100 * sums["positives"] / sums["tests"]
 
@@ -131,3 +132,71 @@ def test_texas(real_data):
     assert (len(panel.counties), panel.positives.sum()) == (254, pytest.approx(1_898_500, abs=50))
     sheet = pd.read_excel(real_data / "other/texas-cases.xlsx", header=2, index_col=0).iloc[:254]
     assert sorted(panel.totals()["positives"]) == sorted(sheet.iloc[:, -1])
+
+
+def test_new_york_s_printed_positivity(real_data):
+    """The state prints positive results over tests; its "New Positives" counts episodes."""
+    path = real_data / "other/new-york-testing.csv"
+    table = pd.read_csv(path).query("`Test Date` == '1/15/2021' and Geography == 'COUNTY'")
+    printed = table.set_index("County")["Test % Positive"].str.rstrip("%").astype(float)
+    ours = positivity(load_data(path), "2021-01-15", "2021-01-15")
+    assert (ours / printed).median() == pytest.approx(1, abs=0.05)
+
+
+def test_ecdc(real_data):
+    path = real_data / "other/ecdc-testing.csv"
+    panel, table = load_data(path), pd.read_csv(path)
+    assert panel.positives.sum() == table["new_cases"].sum()
+    printed = table.query("year_week == '2021-W10'").set_index("region_name")["positivity_rate"]
+    ours = positivity(panel, "2021-03-08", "2021-03-14").drop("all")
+    assert ours.to_dict() == pytest.approx(printed.dropna().to_dict(), abs=0.01)
+    assert panel.last_results.index[panel.silent].tolist() == ["Germany"]
+
+
+def test_fluview(real_data):
+    path = real_data / "other/cdc-fluview.csv"
+    panel = load_data(path, columns={"positives": ["TOTAL A", "TOTAL B"]})
+    assert panel.totals()[["positives", "tests"]].sum().tolist() == [802_149, 6_541_372]
+    table = pd.read_csv(path, header=1, na_values="X").query("YEAR == 2018 and WEEK == 5")
+    printed = table.set_index("REGION")
+    printed = printed["PERCENT POSITIVE"][printed["TOTAL SPECIMENS"] > 0]
+    ours = positivity(panel, "2018-01-28", "2018-02-03")
+    assert ours[printed.index].tolist() == pytest.approx(printed.tolist(), abs=0.01)
+
+
+def test_belgium(real_data):
+    totals = load_data(real_data / "other/belgium-provinces.csv").totals()
+    assert (len(totals), *totals[["positives", "tests"]].sum()) == (11, 5_059_695, 35_696_657)
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "positives", "tests"),
+    [
+        ("wales-authorities", "Local Authority", "Cases (new)", "Testing episodes (new)"),
+        ("chicago-zip-codes", "ZIP Code", "Cases - Weekly", "Tests - Weekly"),
+    ],
+)
+def test_sums_by_place(real_data, name, place, positives, tests):
+    path = real_data / f"other/{name}.csv"
+    table = pd.read_csv(path).set_index(place).drop(["Unknown", "Outside Wales"], errors="ignore")
+    totals = load_data(path).totals()
+    assert totals["positives"].to_dict() == table[positives].groupby(place).sum().to_dict()
+    known = table[table[positives] <= table[tests]]
+    assert totals["tests"].sum() == pytest.approx(known[tests].sum(), rel=1e-4)
+
+
+def test_japan(real_data):
+    path = real_data / "other/japan-prefectures.csv"
+    panel = load_data(path, columns={"county": "prefectureNameE"})
+    totals = pd.read_csv(path).groupby("prefectureNameE")[["testedPositive", "peopleTested"]]
+    assert panel.positives.sum() == pytest.approx(totals.last()["testedPositive"].sum(), rel=0.01)
+    assert positivity(panel, "2021-01-15", "2021-01-27")["Yamaguchi"] == pytest.approx(
+        100 * 409 / (4204 + 5793), abs=0.05
+    )
+
+
+def test_the_vulnerability_index(real_data, florida):
+    path = real_data / "other/svi-2020.csv"
+    weights = read_by_county(path, "weight", counties=florida.counties)
+    table = pd.read_csv(path).query("STATE == 'Florida'").sort_values("FIPS")
+    assert weights.tolist() == table["RPL_THEMES"].tolist()

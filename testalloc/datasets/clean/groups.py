@@ -14,6 +14,7 @@ from testalloc.datasets.clean import sums
 from testalloc.datasets.recognise.headers import COUNT_ROLES, is_grouping, matching_headers
 from testalloc.datasets.recognise.kinds import is_kit_log
 from testalloc.datasets.recognise.layout import Layout
+from testalloc.datasets.recognise.place_columns import say_the_same
 from testalloc.datasets.recognise.reading import EVERY, Reading
 from testalloc.places.county import County
 from testalloc.tables.cells import looks_like_dates, parse_dates
@@ -175,8 +176,8 @@ def _needed(
 ) -> pd.Series:
     """The rows that no other row holds, going by one column."""
     own = labels[header]
-    rest = [h for h in labels.columns.drop(header) if labels[h].groupby(own).nunique().max() > 1]
     # Compare rows that are alike in every other way, or else all those of the day.
+    rest = [other for other in labels if not say_the_same(labels[list({header, other})])]
     cells = rows.groupby([*_DAY, *(labels[other] for other in rest)]).ngroup()
     if own.groupby(cells).nunique().max() < 2:
         cells = rows.groupby(_DAY).ngroup()
@@ -246,9 +247,8 @@ def _which_rows(
     header = str(labels.name)
     totals = rows["positives"].groupby(labels).sum().sort_values(ascending=False, kind="stable")
     is_version = pattern("<version>").search(phrase(header))
-    values = list(order) or list(
-        totals.sort_index(ascending=False).index if is_version else totals.index
-    )
+    latest_first = sorted(totals.index, key=_numbers_in, reverse=True)
+    values = list(order) or (latest_first if is_version else list(totals.index))
     every = {EVERY: "all of them, added up"}
     choices = as_choices(values[:_MOST_LABELS])
     wording = f"The table has rows for each {header!r} ({listing(values)}). Which should count?"
@@ -256,3 +256,8 @@ def _which_rows(
     return Question(
         wording, "where", every | choices if in_parts else choices | every, header, True
     )
+
+
+def _numbers_in(label: str) -> list[int]:
+    """So that version 10 sorts after version 9."""
+    return [int(digits) for digits in re.findall(r"\d{1,18}", label)]

@@ -33,7 +33,7 @@ def data_rows(layout: Layout, notes: list[str]) -> Layout:
     filled = layout.table.notna().sum(axis=1)
     dates = layout["date"].astype("str")
     is_row = (dates != layout.headers["date"]) & (filled > (layout.table.shape[1] > 2))
-    no_date = pattern(r"<total>\b.*|<unknown>|all|na")
+    no_date = pattern(r"<total>\b.*|<unknown>|all|nan?")
     words = [cell for cell in dates.dropna().unique() if no_date.fullmatch(phrase(cell))]
     counted = is_row & layout["positives"].notna()
     blank, undated = dates.isna(), dates.isna() | dates.isin(words)

@@ -80,7 +80,8 @@ def _judge(
         return kind
     differ = len(kinds) > 1
     asked = [{role: header} for role, header in headers.items()][:2] if differ else [headers]
-    raise asking(*(_which_kind(group, shown[next(iter(group))]) for group in asked))
+    likelier = shown if differ else {}
+    raise asking(*(_which_kind(group, likelier.get(next(iter(group)))) for group in asked))
 
 
 def _which_kind(headers: Mapping[str, str], likelier: str | None) -> Question:

@@ -69,7 +69,7 @@ def _stand_in(layout: Layout) -> Layout:
     names = [header for header in texts if not is_grouping(header)]
     if states > 1 or (states and not repeats):
         headers["county"] = headers.pop("state")
-    elif names and not states and _say_the_same(layout.table[names]):
+    elif names and not states and say_the_same(layout.table[names]):
         headers["county"] = min(names, key=lambda h: layout.table[h].str.count(r"\d").sum())
     elif repeats and (names or not texts):
         raise missing_column(layout.table[names or layout.others], "county", layout.table.columns)
@@ -80,8 +80,12 @@ def _holds_names(column: pd.Series) -> bool:
     return column.nunique() > 1 and column.astype("str").str.match(r"\pL").all()
 
 
-def _say_the_same(columns: pd.DataFrame) -> bool:
-    """As a name and its code do."""
+def say_the_same(columns: pd.DataFrame) -> bool:
+    """Whether columns go one to one, as a name and its code do.
+
+    Args:
+        columns: One or more.
+    """
     return len(columns.drop_duplicates()) == columns.nunique().min()
 
 

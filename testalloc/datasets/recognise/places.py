@@ -74,8 +74,8 @@ def is_no_place(name: str) -> bool:
     [True, True, False]
     """
     said = phrase(name)
-    if not said:
-        return not set(name) - set("-–—?.*_/ ")
+    if not said or name == "nan":  # as pandas writes a blank; Nan is in Thailand
+        return bool(said) or not set(name) - set("-–—?.*_/ ")
     if pattern(r".* <total>|<total> (for|of) .*|.* (unknown|unassigned)|n ?[adr]").fullmatch(said):
         return True
     if pattern(r".*\b<institution>\b.*").fullmatch(said):
@@ -102,7 +102,7 @@ def near_counties(name: str, states: Collection[str | None]) -> list[County]:
     key = name_key(name)
     near = get_close_matches(key, counties, cutoff=_NEAR if len(key) > 4 else _NEAR_IF_SHORT)
     # A name with a further word, like East Broward, is a place of its own.
-    return [counties[close] for close in near if abs(len(key) - len(close)) <= 2]
+    return [counties[close] for close in near if len(key) <= len(close) + 2]
 
 
 def covers_its_states(counties: Sequence[County]) -> bool:
