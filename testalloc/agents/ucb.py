@@ -15,8 +15,8 @@ from testalloc.agents.base import LearningAgent
 from testalloc.base.arrays import Counts, Floats
 from testalloc.kernels import inlined, kernel
 from testalloc.kernels.draws import seed_from
-from testalloc.kernels.leader import reward_leaders
 from testalloc.kernels.elementary import exp, log
+from testalloc.kernels.leader import reward_leaders
 from testalloc.kernels.waterfill import WaterFill, fill
 from testalloc.model.today import Today
 

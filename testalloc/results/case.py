@@ -53,7 +53,7 @@ class Case:
     tallies: dict[str, Tally]  # by agent
     about: dict[str, AgentInfo] = field(default_factory=dict)  # by agent
     draws: Draws | None = None  # the uncertain settings that each replication was played under
-    basis: np.ndarray | None = None  # where rates are "measured", "modelled" or have "no reports"
+    basis: np.ndarray | None = None  # whether rates are measured, as places in `BASES`
 
     @property
     def uncertainty(self) -> dict[str, tuple[float, float]]:

@@ -17,9 +17,10 @@ from testalloc.base.errors import InputError, require
 from testalloc.base.files import basis_column, reading_outputs, replacing_outputs, write_csv
 from testalloc.datasets.provenance import Provenance
 from testalloc.engine.tally import Tally
+from testalloc.model.evaluators.base import BASES
 from testalloc.model.uncertainty import Draws
 from testalloc.places.county import County
-from testalloc.results.about import AgentInfo, ScoreInfo
+from testalloc.results.about import AgentInfo
 from testalloc.results.case import Case
 from testalloc.results.curves import SUPPLY_KEYS
 from testalloc.results.migrations import migrated
@@ -29,7 +30,7 @@ FORMAT_VERSION = 2
 FILES = ("run.json", "arrays.npz", "summary.csv", "ranks.csv", "daily.csv", "counties.csv")
 OPTIONAL_FILES = ("robustness.csv", "supply.csv")
 
-_MEASURED = "measured"
+_MARKS = (*BASES, "partly modelled")
 _OWN = (
     "title",
     "baseline",
@@ -114,7 +115,7 @@ def _marked(
     if len(bases) < len(results.cases) or everywhere == {"data": "synthetic"}:
         return table.assign(**everywhere)
     marks = np.concatenate([np.tile(by_row(basis), agents) for basis, agents in bases])
-    return table.assign(data=marks) if (marks != _MEASURED).any() else table
+    return table.assign(data=pd.Categorical.from_codes(marks, _MARKS)) if marks.any() else table
 
 
 def _basis_by_day(basis: np.ndarray) -> np.ndarray:
@@ -122,7 +123,7 @@ def _basis_by_day(basis: np.ndarray) -> np.ndarray:
 
 
 def _basis_by_county(basis: np.ndarray) -> np.ndarray:
-    return np.where((basis == basis[0]).all(axis=0), basis[0], "partly modelled")
+    return np.where((basis == basis[0]).all(axis=0), basis[0], len(BASES))
 
 
 def _record(results: Results) -> dict[str, Any]:
@@ -153,7 +154,7 @@ def _arrays(results: Results) -> dict[str, Any]:
     arrays: dict[str, Any] = {}
     for number, case in enumerate(results.cases):
         own = {"supply": case.supply, "rates": case.rates, "reported": case.reported}
-        own["basis"] = None if case.basis is None else case.basis.astype("S")
+        own["basis"] = case.basis
         if case.draws:
             own |= {f"drawn.{key}": values for key, values in case.draws.values.items()}
             own["draw"] = case.draws.of_replication
@@ -180,7 +181,7 @@ def _case(record: dict[str, Any], arrays: Mapping[str, np.ndarray], prefix: str)
         sees=record["agents"],
         about={label: AgentInfo(**info) for label, info in record["about"].items()},
         draws=draws,
-        basis=arrays[f"{prefix}basis"].astype("str") if f"{prefix}basis" in arrays else None,
+        basis=arrays.get(f"{prefix}basis"),
         scores={label: ScoreInfo(**info) for label, info in record["scores"].items()},
         tallies={
             agent: Tally.from_arrays(arrays, f"{prefix}{number}.")

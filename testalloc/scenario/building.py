@@ -137,7 +137,7 @@ class Builder:
         """A section's values, with each file of kits by county read."""
         for key, value in given.items():
             if isinstance(value, str):
-                given[key] = self._by_county(value, key, "kits").dropna().astype(int).to_dict()
+                given[key] = self._by_county(value, key, "kits").astype(int).to_dict()
         return given
 
     def _weights(self, weights: Any) -> Any:
@@ -151,7 +151,9 @@ class Builder:
         )
 
     def _by_county(self, name: str, *headers: str) -> Any:
-        return read_by_county(self._path(name), *headers, decimal=self._decimal)
+        return read_by_county(
+            self._path(name), *headers, decimal=self._decimal, counties=self._counties
+        )
 
     def _variants(self, catalog: Catalog, part: ClassSection) -> Iterator[Any]:
         given = part.model_extra or {}

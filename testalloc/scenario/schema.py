@@ -56,6 +56,7 @@ class Data(Section):
     places: dict[str, str] | None = None
     periods: str | None = None
     encoding: str | None = None
+    repeats: str | None = None
     populations: ByCounty | None = None
     test_totals: ByCounty | None = None
     seed: Annotated[Whole, Field(ge=0)] = 0

@@ -31,18 +31,18 @@ class _WindowScore(ScoringStrategy):
 
     def start(self) -> None:
         self._sums = np.zeros((2, *self.briefing.shape))
-        self._days_seen: deque[tuple[np.ndarray, np.ndarray]] = deque()
+        self._days_seen: deque[Floats] = deque()
 
     def _record(self, first: np.ndarray, second: np.ndarray, delay: int) -> None:
-        seen = self._days_seen
-        seen.append((first, second))
+        """Hold today's pair for the delay, add the one now due, and drop the one now too old."""
+        seen, is_full = self._days_seen, len(self._days_seen) == delay + self.window
+        if is_full:
+            self._sums -= seen[0]
+        today = seen.popleft() if is_full else np.empty_like(self._sums)  # reusing it is quicker
+        today[0], today[1] = first, second
+        seen.append(today)
         if len(seen) > delay:
-            self._sums[0] += seen[-1 - delay][0]
-            self._sums[1] += seen[-1 - delay][1]
-        if len(seen) > delay + self.window:
-            first, second = seen.popleft()
-            self._sums[0] -= first
-            self._sums[1] -= second
+            self._sums += seen[-1 - delay]
 
 
 class EstimationErrorScore(_WindowScore):

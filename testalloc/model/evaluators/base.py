@@ -21,6 +21,8 @@ from testalloc.places.county import County
 if TYPE_CHECKING:
     import pandas as pd
 
+BASES = ("measured", "modelled", "no reports")
+
 
 class TestKitEvaluator(Part, ABC):
     """The source of true rates. Write `positive_rates`; the rest has defaults.
@@ -111,7 +113,7 @@ class TestKitEvaluator(Part, ABC):
         return self
 
     def basis(self) -> np.ndarray | None:
-        """By day and county: "measured", "modelled" or "no reports". None if all are alike."""
+        """What each day and county's rate rests on, as places in `BASES`. None if all are alike."""
         return None
 
     def assumptions(self) -> dict[str, float]:

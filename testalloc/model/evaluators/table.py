@@ -11,12 +11,21 @@ from testalloc.base.errors import InputError, require
 from testalloc.datasets import Panel
 from testalloc.datasets.provenance import Provenance
 from testalloc.datasets.rates import WINDOW
-from testalloc.model.evaluators.base import TestKitEvaluator
+from testalloc.model.evaluators.base import BASES, TestKitEvaluator
 from testalloc.places.county import County, labels
 from testalloc.places.names import match_counties
 
 # Blocks only read these tables, so their copies of an evaluator share them.
-_SHARED = {"counties", "dates", "_history", "_rates", "_tests", "_positives", "_published"}
+_SHARED = {
+    "counties",
+    "dates",
+    "_history",
+    "_rates",
+    "_tests",
+    "_positives",
+    "_published",
+    "_basis",
+}
 
 
 class PandasTestKitEvaluator(TestKitEvaluator):
@@ -45,9 +54,11 @@ class PandasTestKitEvaluator(TestKitEvaluator):
         self._provenance = Provenance("A table of rates")
         self._positives: Floats | None = None
         self._published: Floats | None = None
+        self._basis: np.ndarray | None = None
         if isinstance(data, Panel):
             self.counties, self._positives, rates = data.counties, data.positives, data.rates()
-            self._provenance = Provenance(data.source, data.modelled, data.notes, data.digest)
+            self._provenance, basis = data.provenance, data.basis().to_numpy()
+            self._basis = np.argmax([basis == name for name in BASES], axis=0).astype(np.int8)
             if data.study_rates is None:
                 self._published, self.smoothing_days = np.array(data.routine_counts()), WINDOW
             if routine_tests is None:
@@ -99,6 +110,10 @@ class PandasTestKitEvaluator(TestKitEvaluator):
 
     def reported_positives(self, day: int) -> Floats | None:
         return None if self._positives is None else self._on(day, self._positives)
+
+    def basis(self) -> np.ndarray | None:
+        days = slice(self.days_of_history, self.days_of_history + self.briefing.days)
+        return None if self._basis is None else self._basis[days, self._columns]
 
     def provenance(self) -> Provenance:
         if self._provenance.digest:
