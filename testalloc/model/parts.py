@@ -103,6 +103,11 @@ class Named(Part):
     needs_populations: ClassVar[bool] = False
     label: str | None = field(default=None, kw_only=True, repr=False)
 
+    def __init_subclass__(cls) -> None:
+        """A subclass is another rule, so it does not go by its parent's name or description."""
+        for key in {"name", "title", "description"} - vars(cls).keys():
+            setattr(cls, key, "")
+
     @classmethod
     def in_words(cls, parameters: dict[str, Any]) -> tuple[str, str]:
         """The title and description. Override it where they depend on the parameters."""

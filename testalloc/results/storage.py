@@ -20,7 +20,7 @@ from testalloc.engine.tally import Tally
 from testalloc.model.evaluators.base import BASES
 from testalloc.model.uncertainty import Draws
 from testalloc.places.county import County
-from testalloc.results.about import AgentInfo
+from testalloc.results.about import AgentInfo, ScoreInfo
 from testalloc.results.case import Case
 from testalloc.results.curves import SUPPLY_KEYS
 from testalloc.results.migrations import migrated

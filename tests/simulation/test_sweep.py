@@ -34,6 +34,16 @@ def test_one_agents_parameter_is_swept_by_its_label(simulation):
         simulation.sweep(discont=[0.9])
 
 
+def test_a_subclass_does_not_pass_for_its_parent(simulation):
+    class Mine(ta.NaiveAgent):
+        pass
+
+    simulation.agents = [ta.NaiveAgent(), Mine()]
+    about = simulation.run(workers=1).case.about
+    assert list(about) == ["naive", "Mine"]
+    assert about["Mine"].description == "A rule written for this run."
+
+
 def test_twins_parameters_are_columns_too(simulation):
     simulation.agents = [ta.NaiveAgent(), ta.EpsilonGreedyAgent(0.1), ta.EpsilonGreedyAgent(0.5)]
     results = simulation.run(workers=1)
