@@ -27,9 +27,11 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(times)
 
 
-def python(*arguments: object, repeats: int = 1, **options: Any) -> Cost:
+def python(
+    *arguments: object, repeats: int = 1, program: str = sys.executable, **options: Any
+) -> Cost:
     """The median cost of a new Python process, imports included."""
-    runs = [_watch([sys.executable, *map(str, arguments)], options) for _ in range(repeats)]
+    runs = [_watch([program, *map(str, arguments)], options) for _ in range(repeats)]
     return Cost(*np.median(runs, axis=0))
 
 
