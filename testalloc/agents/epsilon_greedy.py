@@ -20,9 +20,21 @@ from testalloc.model.today import Today
 class EpsilonGreedyAgent(LearningAgent):
     """N(1 − ε) kits to the leader, and Nε/M to every county. ε = 0 is greedy.
 
-    The leader has the best mean rate (`leader="mean"`; Sutton and Barto), shrunk by `prior_tests`
-    toward the pooled rate, or the most positives in the latest results (`leader="latest"`; the
-    2020 study). `ties="first"` favours the county listed first, as the study's program did.
+    N is the supply and M the number of counties.
+
+    Args:
+        epsilon: ε, the share of kits spread evenly.
+        leader: "mean" has the best mean rate (Sutton and Barto); "latest" has the most positives in
+            the latest results (the 2020 study).
+        ties: "first" favours the county listed first, as the study's program did.
+        prior_tests: Shrinks each mean toward the pooled rate, as that many more tests would.
+        discount, window: How it forgets; see `LearningAgent`.
+
+    >>> from testalloc import RandomTestKitEvaluator, Simulation
+    >>> days = {"start": "2021-01-01", "end": "2021-01-09", "kits_per_day": 100}
+    >>> run = Simulation(RandomTestKitEvaluator([0.0, 0.9]), [EpsilonGreedyAgent(0.2)], **days)
+    >>> run.run().case.kits("epsilon-greedy")[-1].tolist()
+    [10.0, 90.0]
     """
 
     name = "epsilon-greedy"
@@ -71,6 +83,7 @@ class EpsilonGreedyAgent(LearningAgent):
             super().consume_result(result)
 
     def exploration(self, day: int) -> float:
+        """The share of kits spread evenly on a day, counted from 0."""
         return self.epsilon
 
     def distribute_test_kits(self, today: Today) -> Floats:
@@ -86,6 +99,14 @@ class DecayingEpsilonAgent(EpsilonGreedyAgent):
     """ε-greedy with ε · h / (h + day), so ε has halved after h = `half_life` days.
 
     A 1/t schedule, after Auer, Cesa-Bianchi and Fischer (2002).
+
+    Args:
+        epsilon: The share of kits spread evenly on the first day.
+        half_life: h, in days.
+        leader, ties, prior_tests, discount, window: As in `EpsilonGreedyAgent`.
+
+    >>> DecayingEpsilonAgent(epsilon=0.8, half_life=10).exploration(day=30)
+    0.2
     """
 
     name = "decaying-epsilon"

@@ -10,14 +10,15 @@ from numpy.typing import ArrayLike
 from testalloc.agents.base import LearningAgent
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import require_between
+from testalloc.base.shrinkage import shrunk
 from testalloc.kernels import inlined, kernel
 from testalloc.kernels.interpolation import bilinear
 from testalloc.kernels.waterfill import WaterFill, fill
 from testalloc.model.today import Today
 
-_WELL_TESTED = 50
-_WEAK_PRIOR = 2.0  # tests
-_GRID = 129
+_WELL_TESTED = 50  # tests; with fewer, a county's rate is too noisy to fit the prior to
+_WEAK_PRIOR = 2.0  # tests, which is as strong as a uniform prior
+_GRID = 129  # points in the table's side, which makes it right to about 1 in 10,000
 
 
 @dataclass(eq=False)
@@ -25,6 +26,10 @@ class EvaAgent(LearningAgent):
     """Each kit in turn to the highest optimistic Gittins index (Bastani et al., Nature 2021).
 
     The Beta prior is fitted by moments to the counties with 50 or more tests in the window.
+
+    Args:
+        gamma: What the next test is worth against this one. Nearer 1, it explores more.
+        discount, window: How it forgets; see `LearningAgent`.
     """
 
     name = "eva"
@@ -49,14 +54,18 @@ class EvaAgent(LearningAgent):
     def distribute_test_kits(self, today: Today) -> Floats:
         positives, tests = self.evidence.positives, self.evidence.tests
         prior_mean, strength = moment_prior(positives, tests)
-        mean = (positives + strength * prior_mean) / (tests + strength)
+        mean = shrunk(positives, tests, prior_mean, strength)
         size = tests + strength + today.pending
         table = (float(self.gamma), _squared_gaps(self.gamma))
         return self._fill(mean, size, table, today.limits.packed)
 
 
 def moment_prior(positives: Floats, tests: Floats) -> tuple[Floats, Floats]:
-    """Each row's prior mean and strength; weak and at the pooled rate where the moments fail."""
+    """Each row's prior mean and strength; weak and at the pooled rate where the moments fail.
+
+    Args:
+        positives, tests: Shaped (replications, counties).
+    """
     used = tests >= _WELL_TESTED
     count, n = used.sum(axis=1, keepdims=True), np.where(used, tests, np.inf)
     rate = positives / n
@@ -64,13 +73,17 @@ def moment_prior(positives: Floats, tests: Floats) -> tuple[Floats, Floats]:
         first = rate.sum(axis=1, keepdims=True) / count
         second = (rate * (positives - 1) / (n - 1)).sum(axis=1, keepdims=True) / count
         strength = first * (1 - first) / (second - first**2) - 1
-    pooled = (positives.sum(axis=1, keepdims=True) + 1) / (tests.sum(axis=1, keepdims=True) + 2)
+    pooled = shrunk(positives.sum(1, keepdims=True), tests.sum(1, keepdims=True), 0.5, _WEAK_PRIOR)
     defined = (strength > 0) & np.isfinite(strength)
     return np.where(defined, first, pooled), np.where(defined, strength, _WEAK_PRIOR)
 
 
 def optimistic_gittins(a: ArrayLike, b: ArrayLike, gamma: float = 0.9) -> Floats:
     """Solve λ = μ(1 − γF(λ; a+1, b)) + γλF(λ; a, b) by Newton's method.
+
+    Args:
+        a, b: Of the Beta posterior, whose mean is μ and whose distribution function is F.
+        gamma: γ, the discount from one test to the next.
 
     >>> round(float(optimistic_gittins(1, 1)), 5), round(float(optimistic_gittins(1, 99)), 6)
     (0.75975, 0.020894)
@@ -99,7 +112,7 @@ def _squared_gaps(gamma: float) -> Floats:
     from scipy.interpolate import CubicSpline
 
     mean = np.linspace(0, 1, _GRID)[:, None].clip(1e-3, 1 - 1e-6) ** 2
-    size = np.geomspace(1e-4, 1e4, 200) / (mean * (1 - mean))
+    size = np.geomspace(1e-4, 1e4, 64) / (mean * (1 - mean))
     gap = optimistic_gittins(mean * size, (1 - mean) * size, gamma) - mean
     shares, squares = gap / _widest_gap(mean, gamma), size * gap**2 / (mean * (1 - mean))
     grid = np.linspace(0, 1, 4 * _GRID)
@@ -109,6 +122,7 @@ def _squared_gaps(gamma: float) -> Floats:
 
 @inlined
 def gittins_room(level: float, mean: float, size: float, table: tuple) -> float:
+    """The further tests at which a county's index falls to the level."""
     gamma, squares = table
     gap = level - mean
     share = gap / _widest_gap(mean, gamma)

@@ -10,7 +10,11 @@ from testalloc.places.county import populations
 
 
 class NaiveAgent(Agent):
-    """An even share for every county: the 2020 study's baseline."""
+    """An even share for every county: the 2020 study's baseline.
+
+    Args:
+        label: Names its rows in the results.
+    """
 
     name = "naive"
     title = "Share evenly"
@@ -22,7 +26,18 @@ class NaiveAgent(Agent):
 
 
 class PopulationAgent(Agent):
-    """In proportion to population, as US federal antigen tests were shipped."""
+    """In proportion to population, as US federal antigen tests were shipped.
+
+    Args:
+        label: Names its rows in the results.
+
+    >>> from testalloc import County, RandomTestKitEvaluator, Simulation
+    >>> counties = [County("Small", population=1000), County("Large", population=4000)]
+    >>> day = {"start": "2021-01-01", "end": "2021-01-01", "kits_per_day": 100}
+    >>> run = Simulation(RandomTestKitEvaluator(), [PopulationAgent()], counties=counties, **day)
+    >>> run.run().case.kits("population").tolist()
+    [[20.0, 80.0]]
+    """
 
     name = "population"
     title = "Share by population"
@@ -38,7 +53,11 @@ class PopulationAgent(Agent):
 
 
 class DensityAgent(PopulationAgent):
-    """In proportion to people per square kilometre, as the 2020 study proposed."""
+    """In proportion to people per square kilometre, as the 2020 study proposed.
+
+    Args:
+        label: Names its rows in the results.
+    """
 
     name = "density"
     title = "Share by crowding"
@@ -53,7 +72,11 @@ class DensityAgent(PopulationAgent):
 
 
 class TestVolumeAgent(Agent):
-    """In proportion to each county's routine tests."""
+    """In proportion to each county's routine tests.
+
+    Args:
+        label: Names its rows in the results.
+    """
 
     __test__ = False
     name = "test-volume"
@@ -68,7 +91,11 @@ class TestVolumeAgent(Agent):
 
 
 class RoundRobinAgent(Agent):
-    """A box to each county in turn, carrying on where yesterday stopped."""
+    """A box to each county in turn, carrying on where yesterday stopped.
+
+    Args:
+        label: Names its rows in the results.
+    """
 
     name = "round-robin"
     title = "Take turns"

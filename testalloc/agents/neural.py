@@ -11,6 +11,7 @@ from testalloc.agents.base import Agent, Evidence
 from testalloc.agents.forecast.features import centred
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import InputError, listing, require, require_between, require_whole
+from testalloc.base.shrinkage import shrunk
 from testalloc.datasets import Panel, load_data
 from testalloc.model.allocation import best_shipment
 from testalloc.model.consumers import Result, ResultConsumer
@@ -23,19 +24,24 @@ from testalloc.model.today import Today
 from testalloc.model.world import USUAL_SATURATION, World, dilution
 from testalloc.places.county import County
 
-_DISCOUNTS = (0.7, 0.9, 0.98)
-_PRIOR_POSITIVES = 3.0
-_TRAINING_KITS = (8, 75)  # a county a day
-_TRAINING_ROWS = 30_000
-_FEWEST_DAYS = 28
+_DISCOUNTS = (0.7, 0.9, 0.98)  # memories of about 3, 10 and 50 days
+_PRIOR_POSITIVES = 3.0  # so that one lucky kit does not make a hot spot
+_TRAINING_KITS = (8, 75)  # a county a day: a scarce supply and an ample one
+_TRAINING_ROWS = 30_000  # ample for 200 weights, and quick to fit
+_FEWEST_DAYS = 28  # in less time its memories hardly differ
 
 
 @dataclass(eq=False)
 class NeuralAgent(Agent):
-    """Fills to the rates that a small network predicts from its results and routine testing.
+    """Ships by the rates that a small network predicts from its results and routine testing.
 
-    It learns by playing on `training`, what `load_data` returns for earlier dates or other regions;
-    by default a synthetic year. A share `epsilon` of kits is spread evenly. Needs scikit-learn.
+    It is trained once, when it is made, and needs scikit-learn.
+
+    Args:
+        training: What `load_data` returns for earlier dates or other regions, on which it learns by
+            playing. The default is a synthetic year.
+        hidden: The units in its one hidden layer.
+        epsilon: The share of kits spread evenly.
     """
 
     name = "neural"
@@ -58,6 +64,9 @@ class NeuralAgent(Agent):
             _refuse_overlap(self.training, self.briefing)
         self._inputs = _NetworkInputs(self.briefing)
 
+    def begin_day(self, today: Today) -> None:
+        self._inputs.begin_day(today)
+
     def consume_result(self, result: Result) -> None:
         self._inputs.consume_result(result)
 
@@ -65,7 +74,7 @@ class NeuralAgent(Agent):
         self._inputs.consume_result(result, own_kits=False)
 
     def distribute_test_kits(self, today: Today) -> Floats:
-        log_rates = self._network.predict(self._inputs.read(today))
+        log_rates = self._network.predict(self._inputs.read())
         return _fill(log_rates, self.briefing, today, self.epsilon)
 
 
@@ -94,20 +103,24 @@ class _NetworkInputs(ResultConsumer):
 
     def consume_result(self, result: Result, own_kits: bool = True) -> None:
         routine = self._routine.pop(result.day, None) if own_kits else None
-        undiluted = result.kits * dilution(result.kits, routine, USUAL_SATURATION)
+        undiluted = result.kits * dilution(result.used, routine, USUAL_SATURATION)
         for memory in self._memories:
             memory.add(replace(result, kits=undiluted))  # type: ignore[arg-type]
 
-    def read(self, today: Today) -> Floats:
-        """Shaped (replications, counties, inputs). The first input is a plain estimate."""
+    def begin_day(self, today: Today) -> None:
         self._routine[today.day] = routine = today.routine_tests
         tests = np.zeros_like(self._log_people) if routine is None else centred(np.log(routine))
         self._usual = tests if self._usual is None else 0.9 * self._usual + 0.1 * tests
-        inputs = [centred(tests - self._log_people), tests - self._usual, centred(self._log_people)]
+        people = self._log_people
+        self._testing = [centred(tests - people), tests - self._usual, centred(people)]
+
+    def read(self) -> Floats:
+        """Shaped (replications, counties, inputs). The first input is a plain estimate."""
+        inputs = self._testing
         for memory in self._memories:
-            pooled = (memory.positives.sum(1) + 0.5) / (memory.tests.sum(1) + 10)
+            pooled = shrunk(memory.positives.sum(1), memory.tests.sum(1), 0.05, 10)  # never 0
             expected = memory.tests * pooled[:, None]
-            ratio = (memory.positives + _PRIOR_POSITIVES) / (expected + _PRIOR_POSITIVES)
+            ratio = shrunk(memory.positives, expected, 1.0, _PRIOR_POSITIVES)
             inputs = [np.log(ratio), np.log1p(expected) / 4, *inputs]
         return np.stack(np.broadcast_arrays(*inputs), axis=-1)
 
@@ -155,7 +168,8 @@ def _examples(panel: Panel) -> Iterator[tuple[Floats, Floats]]:
         depot, reader = Depot(Shipping(), supply, panel.counties), _NetworkInputs(briefing)
         run = Environment(data, world, Stock(), depot, briefing, (0, block), [reader])
         while not run.finished:
-            inputs = reader.read(run.today)
+            reader.begin_day(run.today)
+            inputs = reader.read()
             rates = run.step(_fill(inputs[..., 0], briefing, run.today, 0.2)).rates
             yield inputs[0], np.log((rates + 1e-4) / (rates.mean() + 1e-4)).clip(-1.5)
 

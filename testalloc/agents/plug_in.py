@@ -28,8 +28,11 @@ class PlugInAgent(LearningAgent):
         optimism: The standard errors added to each rate.
         discount, window: How it forgets; see `LearningAgent`.
 
-    >>> PlugInAgent(saturation=0.3).saturation
-    0.3
+    >>> from testalloc import NaiveAgent, Simulation
+    >>> run = Simulation(agents=[PlugInAgent(), NaiveAgent()], replications=4).run()
+    >>> plug_in, even = run.summary["mean"]
+    >>> plug_in > even
+    True
     """
 
     name = "plug-in"
@@ -71,8 +74,8 @@ class PlugInAgent(LearningAgent):
 
     def distribute_test_kits(self, today: Today) -> Floats:
         tests, positives = self.evidence.tests.clip(0), self.evidence.positives.clip(0)
-        # One made-up positive keeps the pooled rate, and so every standard error, above 0.
-        pooled = (positives.sum(1, keepdims=True) + 1) / (tests.sum(1, keepdims=True) + 2)
+        # A uniform prior keeps the pooled rate, and so every standard error, above 0.
+        pooled = shrunk(positives.sum(1, keepdims=True), tests.sum(1, keepdims=True), 0.5, 2)
         rates = shrunk(positives, tests, pooled, self.prior_tests)
         error = np.sqrt(rates / (tests + self.prior_tests))
         return self.best_shipment(today, rates + self.optimism * error, self.saturation)

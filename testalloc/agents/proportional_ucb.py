@@ -15,7 +15,7 @@ from testalloc.kernels.elementary import exp
 from testalloc.kernels.interpolation import bilinear
 from testalloc.model.today import Today
 
-_GRID = 129
+_GRID = 129  # points a side, which makes the table right to about 1 in 10,000
 _FEWEST_NEGATIVES = 0.02  # with fewer, the quantile is 1 to the last digit
 
 
@@ -23,7 +23,11 @@ _FEWEST_NEGATIVES = 0.02  # with fewer, the quantile is 1 to the last digit
 class ProportionalUCBAgent(LearningAgent):
     """Shares ∝ BetaQuantile(`confidence`; x + 1, n − x), and 1 if untested (Chugg and Ho).
 
-    Pending kits count as observations at the current mean.
+    Pending kits count as observations at the current mean. x is a county's positives in n tests.
+
+    Args:
+        confidence: Which quantile; a higher one favours the counties tested least.
+        discount, window: How it forgets; see `LearningAgent`.
     """
 
     name = "proportional-ucb"
@@ -45,7 +49,15 @@ class ProportionalUCBAgent(LearningAgent):
 
 
 def beta_quantile(confidence: float, a: Floats, b: Floats) -> Floats:
-    """For a ≥ 1 and b ≥ 0, to about 1 in 10,000 and fifty times as fast as solving for it."""
+    """A Beta distribution's quantile, from a table that is fifty times as fast as solving for it.
+
+    Args:
+        confidence: The chance of lying below the quantile.
+        a, b: The distributions' parameters, with a ≥ 1 and b ≥ 0.
+
+    >>> beta_quantile(0.75, np.array([1.0]), np.array([2.0])).round(3).tolist()  # 1 − √0.25
+    [0.5]
+    """
     quantile = np.empty(a.size)
     _look_up(_standard_logits(confidence), a.ravel(), b.ravel(), quantile)
     return quantile.reshape(a.shape)
@@ -53,6 +65,7 @@ def beta_quantile(confidence: float, a: Floats, b: Floats) -> Floats:
 
 @inlined
 def _spread(a: Any, b: Any) -> Any:
+    """Near enough the standard deviation of the logit to keep the table smooth."""
     return np.sqrt(1 / a + 1 / b + 1 / b**2)
 
 

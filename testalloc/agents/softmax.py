@@ -10,11 +10,16 @@ from testalloc.base.arrays import Floats
 from testalloc.base.errors import require_between
 from testalloc.model.today import Today
 
-_COLDEST = 1e-9
+_COLDEST = 1e-9  # the temperature divides, so it cannot be 0
 
 
 def softmax(values: Floats, temperature: float) -> Floats:
-    """
+    """Shares in proportion to exp(value / temperature), along the last axis.
+
+    Args:
+        values: May be of any size without overflowing.
+        temperature: The difference in value that makes a share e times as large.
+
     >>> softmax(np.array([1000.0, 1001.0]), 1).round(3).tolist()
     [0.269, 0.731]
     """
@@ -26,7 +31,10 @@ def softmax(values: Floats, temperature: float) -> Floats:
 class SoftmaxAgent(LearningAgent):
     """Shares ∝ exp(mean / τ): Boltzmann exploration (Sutton and Barto).
 
-    τ is `temperature`. Means are shrunk by `prior_tests` toward the pooled rate.
+    Args:
+        temperature: τ. A county whose positivity is higher by this much gets e times the kits.
+        prior_tests: Shrinks each mean toward the pooled rate, as that many more tests would.
+        discount, window: How it forgets; see `LearningAgent`.
     """
 
     name = "softmax"
@@ -44,6 +52,7 @@ class SoftmaxAgent(LearningAgent):
         require_between("prior_tests", self.prior_tests, 0, math.inf)
 
     def temperature_on(self, day: int) -> float:
+        """The temperature on a day, counted from 0."""
         return self.temperature
 
     def distribute_test_kits(self, today: Today) -> Floats:
@@ -54,7 +63,13 @@ class SoftmaxAgent(LearningAgent):
 class AnnealingAgent(SoftmaxAgent):
     """Softmax that cools from `initial_temperature` toward `temperature`, as the study proposed.
 
-    The excess over `temperature` halves every `half_life` days.
+    Args:
+        initial_temperature: That of the first day.
+        half_life: The days in which its excess over `temperature` halves.
+        temperature, prior_tests, discount, window: As in `SoftmaxAgent`.
+
+    >>> AnnealingAgent(temperature=1, initial_temperature=5, half_life=7).temperature_on(14)
+    2.0
     """
 
     name = "annealing"

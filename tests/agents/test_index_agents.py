@@ -96,9 +96,11 @@ def test_eva_gives_the_kits_that_turn_taking_gives(ask, seed):
     assert np.abs(ask(ta.EvaAgent(), tests, positives, 200, pending) - slow).max() <= 1
 
 
-def test_evas_prior_matches_the_moments():
-    tests, positives = np.array([[100.0, 200, 400, 10]]), np.array([[2.0, 30, 20, 10]])
-    x, n = positives[0, :3], tests[0, :3]
-    first, second = np.mean(x / n), np.mean(x * (x - 1) / (n * (n - 1)))
-    expected = [first, first * (1 - first) / (second - first**2) - 1]
-    assert np.ravel(moment_prior(positives, tests)) == pytest.approx(expected)
+def test_evas_prior_is_the_beta_that_the_rates_were_drawn_from():
+    """Beta(3, 57) has a mean of 0.05 and a strength of 60. Barely tested counties are left out."""
+    rng = np.random.default_rng(0)
+    tests = rng.integers(50, 400, 40_000)
+    positives = rng.binomial(tests, rng.beta(3, 57, len(tests)))
+    tests[:5000] = positives[:5000] = 10
+    prior = moment_prior(positives[None] * 1.0, tests[None] * 1.0)
+    assert np.ravel(prior) == pytest.approx([0.05, 60], rel=0.04)
