@@ -10,7 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from testalloc.base.files import replacing, user_path
-from testalloc.engine.execution.code import digests, imported_later, library_versions, users_modules
+from testalloc.engine.execution.code import (
+    digests,
+    imported_later,
+    library_versions,
+    uninstalled_modules,
+    users_modules,
+)
 from testalloc.engine.execution.packing import pack
 from testalloc.engine.loop import AgentRun
 from testalloc.engine.tally import Tally
@@ -31,8 +37,7 @@ class Checkpoints:
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = user_path(folder)
-        loaded = users_modules()
-        self._modules = digests({*loaded, *imported_later(loaded)})
+        self._modules = digests({*uninstalled_modules(), *imported_later(users_modules())})
         self._modules_at_start = set(self._modules)
         self._paths: dict[AgentRun, Path] = {}
         self._setup_hashes: dict[object, str] = {}
@@ -48,7 +53,7 @@ class Checkpoints:
 
     def save(self, run: AgentRun, tally: Tally) -> None:
         """Replace what was saved of this run with its tally so far."""
-        self._modules |= digests(users_modules().keys() - self._modules.keys())
+        self._modules |= digests(uninstalled_modules().keys() - self._modules.keys())
         modules = np.array(json.dumps(self._modules))
         with replacing(self._path(run)) as scratch:
             np.savez(scratch, modules=modules, **tally.arrays())  # type: ignore[arg-type]

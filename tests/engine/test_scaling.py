@@ -45,7 +45,6 @@ import signal, testalloc.cli
 signal.signal(signal.SIGINT, signal.default_int_handler)
 testalloc.cli.main()
 """
-BLOCKS = 24
 WORKER = ("worker", "--no-nanny", "--nthreads", "1")
 TABLES = ("summary.csv", "daily.csv", "counties.csv")
 needs_dask = pytest.mark.skipif(
@@ -62,6 +61,7 @@ class Project:
         self.module.write_text(agent.replace("MODULE", self.module.stem))
         (folder / "plan.toml").write_text(SCENARIO.replace("MODULE", self.module.stem))
         ta.save_results(ta.Scenario(folder / "plan.toml").run(1), folder / "expected")
+        self.blocks_in_all = len(self.blocks())
         self.forget()
         (folder / "dawdle").touch()
 
@@ -87,7 +87,10 @@ class Project:
     def stop_midway(self, how):
         running = self.start("--workers", "1")
         wait_for(
-            lambda: len(self.blocks()) >= 8 and list(self.folder.glob("out/.unfinished/[!.]*"))
+            lambda: (
+                len(self.blocks()) >= self.blocks_in_all / 3
+                and list(self.folder.glob("out/.unfinished/[!.]*"))
+            )
         )
         running.send_signal(how)
         assert running.wait(60) != 0
@@ -166,7 +169,7 @@ def test_a_cluster_whole_and_losing_a_worker(project, cluster):
     running = project.start("--scheduler", client.scheduler.address)
     wait_for(lambda: [int(pid) for pid, _ in project.blocks()].count(workers[0].pid) >= 2)
     workers[0].kill()
-    assert len(project.blocks()) < BLOCKS
+    assert len(project.blocks()) < project.blocks_in_all
     assert running.wait(120) == 0
     assert project.matches()
 
@@ -203,7 +206,7 @@ def test_an_adaptive_cluster_with_no_workers_yet_is_given_work():
 def test_a_stopped_run_resumes(project, how):
     project.stop_midway(getattr(signal, how))
     assert project.start("--workers", "1").wait(120) == 0
-    assert 0 < len(project.blocks()) < BLOCKS
+    assert 0 < len(project.blocks()) < project.blocks_in_all
     assert project.matches()
     assert not (project.folder / "out/.unfinished").exists()
 
@@ -213,7 +216,7 @@ def test_an_edit_to_a_module_that_a_method_imports_never_reuses_work(project):
     project.stop_midway(signal.SIGKILL)
     project.helper.write_text("DISCOUNT = 0.5")
     assert project.start("--workers", "1").wait(120) == 0
-    assert len(project.blocks()) == BLOCKS
+    assert len(project.blocks()) == project.blocks_in_all
 
 
 @pytest.mark.parametrize(

@@ -31,21 +31,21 @@ def library_versions() -> dict[str, str]:
     }
 
 
-def users_modules() -> dict[str, Path]:
+def uninstalled_modules() -> dict[str, Path]:
     """The loaded modules that belong to neither Python, testalloc nor an installed library."""
     files = {}
     for name, module in list(sys.modules.items()):
         file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
-        if file and module.__name__ == name:
-            files[name] = file
-    # A package with compiled parts is a library, even if it was copied here without its records.
-    extensions = tuple(EXTENSION_SUFFIXES)
-    compiled = {_top(name) for name, file in files.items() if file.endswith(extensions)}
-    return {
-        name: Path(file)
-        for name, file in files.items()
-        if _top(name) not in compiled and _is_users(name, file)
-    }
+        if file and module.__name__ == name and _is_users(name, file):
+            files[name] = Path(file)
+    return files
+
+
+def users_modules() -> dict[str, Path]:
+    """Those uninstalled modules that can be sent to a worker: none of their package is compiled."""
+    files, extensions = uninstalled_modules(), tuple(EXTENSION_SUFFIXES)
+    compiled = {_top(name) for name, file in files.items() if file.name.endswith(extensions)}
+    return {name: file for name, file in files.items() if _top(name) not in compiled}
 
 
 def imported_later(modules: dict[str, Path]) -> set[str]:
