@@ -59,8 +59,16 @@ from .model.today import Today as Today
 from .model.world import World as World
 from .places.census import us_counties as us_counties
 from .places.county import County as County
+from .planning import Backtest as Backtest
 from .planning import Plan as Plan
+from .planning import Planner as Planner
+from .planning import backtest as backtest
+from .planning import backtest_page as backtest_page
+from .planning import plan_brief as plan_brief
+from .planning import plan_workbook as plan_workbook
 from .planning import recommend as recommend
+from .planning import save_backtest as save_backtest
+from .planning import save_plan as save_plan
 from .reporting.maps import plot_maps as plot_maps
 from .reporting.page import write_report as write_report
 from .reporting.plan import plot_plan as plot_plan

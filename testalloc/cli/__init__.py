@@ -9,6 +9,7 @@ import typer
 
 from testalloc.base.errors import InputError
 from testalloc.cli.audit import audit
+from testalloc.cli.backtest import backtest
 from testalloc.cli.bandit import bandit
 from testalloc.cli.catalog import agents, scores
 from testalloc.cli.console import err, say
@@ -23,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, recommend, data, report, agents, scores):
+for command in (run, recommend, backtest, data, report, agents, scores):
     app.command()(command)
 app.add_typer(bandit, name="bandit")
 app.add_typer(audit, name="audit")

@@ -1,5 +1,21 @@
-"""The next shipment, from a planner's own results."""
+"""The next shipment from a planner's own results, and a backtest of such plans."""
 
-from testalloc.planning.plan import Plan, recommend
+from testalloc.planning.backtesting import Backtest, backtest
+from testalloc.planning.pages import backtest_page, plan_brief
+from testalloc.planning.plan import Plan
+from testalloc.planning.planner import Planner, recommend
+from testalloc.planning.saving import save_backtest, save_plan
+from testalloc.planning.workbook import plan_workbook
 
-__all__ = ["Plan", "recommend"]
+__all__ = [
+    "Backtest",
+    "Plan",
+    "Planner",
+    "backtest",
+    "backtest_page",
+    "plan_brief",
+    "plan_workbook",
+    "recommend",
+    "save_backtest",
+    "save_plan",
+]

@@ -1,186 +1,197 @@
-"""A planner's tables, on one calendar and one list of sites."""
+"""A planner's records on one calendar and one list of sites."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from difflib import get_close_matches
-from inspect import signature
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from testalloc.base.arrays import Counts, Floats
-from testalloc.base.errors import InputError, NoRows, listing, naming, require, require_choice
-from testalloc.datasets import Panel, load_data, rates
-from testalloc.datasets.clean.selection import read_populations, with_populations
-from testalloc.places.census import us_counties
-from testalloc.places.county import County, labels
+from testalloc.base.errors import listing
+from testalloc.datasets import Panel, rates
+from testalloc.places.county import County
 from testalloc.places.names import Directory
-from testalloc.tables.documents import source_name
-from testalloc.tables.reader import Source
+from testalloc.planning.outlook import WEEK
+from testalloc.planning.records import Records, position_of
 
-Table: TypeAlias = Source | Panel
-
-_LAYOUT = ("columns", "where", "sheet")
-_CHOICES = ("counties", "start", "end", "populations")  # which the log of kits need not cover
-_LAPSE = 3  # days without a test, up to the last
+_RECENT_LOG = 14  # days: a site with no routine results is not silent if its kits reported in these
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Counts are shaped (days, sites), with zeros where nothing is known."""
+    """All that is known on the day of a plan. Daily counts are shaped (days, sites).
+
+    Args:
+        sites: The places that can be sent kits.
+        dates: Every day from the first result to the last.
+        tests, positives: Routine results; 0 where unknown or incomplete.
+        kits, kit_positives: The planner's own results.
+        volume: Routine tests a day as a trailing mean, filled in for sites that report none.
+        cases: Each site's positives in the last week, with or without a count of tests.
+        last_results: The date of each site's last result; NaT if it has none.
+        silent: Whether each site has stopped reporting, or never began.
+        counts_tests: Whether routine tests were counted, and not modelled from cases.
+        place_noun: What the sites are, in the plural.
+        caption: The data's credit, and what was modelled.
+        notes: What was read, left out and repaired.
+        doubts: What a reader of the plan should know about the data.
+    """
 
     sites: tuple[County, ...]
     dates: pd.DatetimeIndex
-    tests: Floats  # routine
-    positives: Floats
-    kits: Counts  # the planner's own
+    tests: Counts
+    positives: Counts
+    kits: Counts
     kit_positives: Counts
-    volume: Floats | None  # routine tests a day, filled in for sites that report none
+    volume: Floats | None
+    cases: Floats
+    last_results: pd.DatetimeIndex
+    silent: np.ndarray
+    counts_tests: bool
+    place_noun: str
     caption: str
     notes: tuple[str, ...]
+    doubts: tuple[str, ...]
+
+    @classmethod
+    def of(cls, records: Records) -> "History":
+        """Lay the routine results and the log side by side."""
+        sites, panels, routine, log = records.sites(), records.panels, records.routine, records.log
+        ends = [day for panel in panels for day in panel.dates[[0, -1]]]
+        grid = _Grid(sites, pd.date_range(min(ends), max(ends)) if ends else pd.DatetimeIndex([]))
+        tests, positives = grid.whole_counts(routine)
+        kits, kit_positives = grid.whole_counts(log)
+        counted = grid.daily(routine, routine.complete_tests if routine else None)
+        volume, guessed = _volume(counted, sites)
+        counts_tests = bool(np.isfinite(counted).any())
+
+        credits = [f"{panel.source}." for panel in panels] or ["No results yet."]
+        if routine and not counts_tests:
+            credits += routine.modelled
+        elif guessed and volume is not None:
+            credits.append(f"Routine tests are modelled for {listing(guessed)}.")
+        main = panels[0] if panels else None
+        return cls(
+            sites,
+            grid.dates,
+            tests,
+            positives,
+            kits,
+            kit_positives,
+            volume,
+            cases=np.nansum(grid.daily(main, main.positives if main else None)[-WEEK:], axis=0),
+            last_results=grid.last_results(panels),
+            silent=grid.silent(routine) & ~kits[-_RECENT_LOG:].any(axis=0),
+            counts_tests=counts_tests,
+            place_noun=main.place_noun if main else "counties" if sites[0].fips else "sites",
+            caption=" ".join(credits),
+            notes=tuple(_credited(panels, "notes")),
+            doubts=tuple(_credited(panels, "doubts")),
+        )
+
+    @property
+    def routine_tests(self) -> Floats | None:
+        """Each site's routine tests a day, as last known."""
+        return None if self.volume is None else self.volume[-1]
+
+    @property
+    def recent_tests(self) -> Floats:
+        """Each site's routine tests in the last week."""
+        return self.totals(len(self.dates) - WEEK, WEEK)[0]
+
+    @property
+    def recent_positivity(self) -> Floats:
+        """Each site's routine positivity in the last week; NaN where it ran no tests."""
+        return positivity(*self.totals(len(self.dates) - WEEK, WEEK))
+
+    def totals(self, first_day: int, days: int) -> tuple[Floats, Floats]:
+        """Each site's routine tests and positives over some days, numbered from 0."""
+        span = slice(max(first_day, 0), first_day + days)
+        return self.tests[span].sum(0, dtype=float), self.positives[span].sum(0, dtype=float)
+
+    def days_in_common(self, other: "History") -> int:
+        """For how many days from the first an agent would learn the same from both."""
+        days = min(len(self.dates), len(other.dates))
+        alike = self.sites == other.sites and (self.volume is None) == (other.volume is None)
+        if not (days and alike and self.dates[0] == other.dates[0]):
+            return 0
+        differs = np.zeros(days, bool)
+        for name in ("tests", "positives", "kits", "kit_positives", "volume"):
+            if (ours := getattr(self, name)) is not None:
+                differs |= (ours[:days] != getattr(other, name)[:days]).any(axis=1)
+        return int(differs.argmax()) if differs.any() else days
 
 
-def read_history(
-    results: Table | None, routine: Table | None, sites: Sequence[str], reading: Mapping[str, Any]
-) -> History:
-    for key in reading:
-        require_choice("setting", key, signature(load_data).parameters)
-    own, usual = (
-        (None, _panel(results, reading)) if routine is None else _both(results, routine, reading)
-    )
-    require(
-        own is None or np.isfinite(own.tests).any(),
-        "The log of your own kits needs a column of kits or tests.",
-    )
-    panels = [panel for panel in (usual, own) if panel]
-    if usual and own:
-        _refuse_misspellings(own, usual, sites)
-    known = _sites(panels[:1] if reading.get("counties") else panels, sites, reading)
-    days = [day for panel in panels for day in panel.dates[[0, -1]]]
-    dates = pd.date_range(min(days), max(days)) if days else pd.DatetimeIndex([])
-    tests, positives = _counts(usual, known, dates)
-    kits, kit_positives = (np.nan_to_num(a).round().astype(int) for a in _counts(own, known, dates))
-    volume, guessed = _volume(tests, known)
-
-    notes = [f"{p.source}: {note}" if panels[1:] else note for p in panels for note in p.notes]
-    credits = [f"{panel.source}." for panel in panels] or ["No results yet."]
-    if usual and np.isnan(usual.tests).all():
-        credits += usual.modelled
-    elif guessed and volume is not None:
-        credits.append(f"Routine tests are modelled for {listing(guessed)}.")
-    counts = (np.nan_to_num(tests), np.nan_to_num(positives), kits, kit_positives)
-    return History(known, dates, *counts, volume, " ".join(credits), tuple(notes))
+def positivity(tests: Floats, positives: Floats) -> Floats:
+    """Positives over tests; NaN where there are no tests."""
+    return positives / np.where(tests > 0, tests, np.nan)
 
 
-def _panel(table: Table | None, reading: Mapping[str, Any]) -> Panel | None:
-    if isinstance(table, Panel):
-        unused = [key for key, value in reading.items() if value and key != "end"]
-        require(not unused, f"The data is loaded already, so give {listing(unused)} to load_data.")
-        return table.between(end=reading.get("end"))
-    try:
-        return None if table is None else load_data(table, **reading)
-    except NoRows:
-        return None
+class _Grid:
+    """Puts a table's values in the rows and columns of all dates and all sites."""
+
+    def __init__(self, sites: Sequence[County], dates: pd.DatetimeIndex) -> None:
+        self.dates, self._sites = dates, len(sites)
+        self._directory = Directory(sites)
+        self._known: dict[County, int | None] = {site: at for at, site in enumerate(sites)}
+
+    def daily(self, panel: Panel | None, values: Floats | None) -> Floats:
+        spread = np.full((len(self.dates), self._sites), np.nan)
+        if panel and values is not None:
+            columns, sites = self._matched(panel)
+            spread[self.dates.get_indexer(panel.dates)[:, None], sites] = values[:, columns]
+        return spread
+
+    def whole_counts(self, panel: Panel | None) -> tuple[Counts, Counts]:
+        """Tests and positives. Rounding their running totals loses none of a spread-out count."""
+        counts = panel.routine_counts() if panel else (None, None)
+        tests, positives = (np.nancumsum(self.daily(panel, c), axis=0) for c in counts)
+        negatives = np.diff(np.rint(tests - positives), axis=0, prepend=0).clip(0)
+        positives = np.diff(np.rint(positives), axis=0, prepend=0).clip(0)
+        return (positives + negatives).astype(np.int64), positives.astype(np.int64)
+
+    def last_results(self, panels: Sequence[Panel]) -> pd.DatetimeIndex:
+        last = np.full(self._sites, "NaT", "datetime64[D]")
+        for panel in panels:
+            columns, sites = self._matched(panel)
+            last[sites] = np.fmax(last[sites], panel.last_results.to_numpy(last.dtype)[columns])
+        return pd.DatetimeIndex(last)
+
+    def silent(self, panel: Panel | None) -> np.ndarray:
+        silent = np.ones(self._sites, bool)
+        if panel:
+            columns, sites = self._matched(panel)
+            silent[sites] = panel.silent[columns]
+        return silent
+
+    def _matched(self, panel: Panel) -> tuple[list[int], list[int]]:
+        """The panel's columns that are among the sites, and their positions there."""
+        for county in panel.counties:
+            if county not in self._known:
+                self._known[county] = position_of(county, self._directory)
+        found = {n: at for n, c in enumerate(panel.counties) if (at := self._known[c]) is not None}
+        return list(found), list(found.values())
 
 
-def _both(
-    log: Table | None, routine: Table, reading: Mapping[str, Any]
-) -> tuple[Panel | None, Panel | None]:
-    """Settings of layout go to each table that they fit, and must fit one."""
-    for_log = {key: value for key, value in reading.items() if key not in _CHOICES}
-    panels, misfits = [], []
-    for table, settings in ((log, for_log), (routine, reading)):
-        with naming(source_name(table)):
-            try:
-                panels.append(_panel(table, settings))
-            except InputError as error:
-                misfits.append(error)
-                if misfits[1:] or not any(settings.get(key) for key in _LAYOUT):
-                    raise
-                panels.append(
-                    _panel(table, {k: v for k, v in settings.items() if k not in _LAYOUT})
-                )
-    own = panels[0] and panels[0].between(end=reading.get("end"))
-    return own if own and len(own.dates) else None, panels[1]
-
-
-def _refuse_misspellings(own: Panel, usual: Panel, named: Sequence[str]) -> None:
-    """A site that is new gets kits to learn from, so a slip of the keyboard must not make one."""
-    directory = Directory([*usual.counties, *map(County, named)])
-    for site in own.counties:
-        if not site.fips and _position(site, directory) is None:
-            close = get_close_matches(site.name, labels(usual.counties), n=1, cutoff=0.7)
-            require(
-                not close,
-                f"{site.name!r} in {own.source} is not in {usual.source}. Did you mean "
-                f"{listing(map(repr, close))}? If it is another site, name it with --site.",
-            )
-
-
-def _sites(
-    panels: Sequence[Panel], named: Sequence[str], reading: Mapping[str, Any]
-) -> tuple[County, ...]:
-    """Every site in any table, then those only named. With neither, the state's counties."""
-    states = {county.state for panel in panels for county in panel.counties if county.fips}
-    state = reading.get("state") or (states.pop() if len(states) == 1 else None)
-    in_state = us_counties(state) if state else ()
-    sites: list[County] = []
-    named = named if panels else [*(reading.get("counties") or ()), *named]
-    for group in [*(panel.counties for panel in panels), *([County(name)] for name in named)]:
-        directory, census = Directory(sites.copy()), Directory(in_state)
-        for site in group:
-            if _position(site, directory) is None:
-                match = None if site.fips else _position(site, census)
-                sites.append(site if match is None or site.population else in_state[match])
-    sites = sites or list(in_state)
-    require(sites, "There are no results, so no sites. Name them with --site, or give --state.")
-    if reading.get("populations") is not None:
-        sizes = read_populations(reading["populations"], sites, reading.get("decimal"))
-        sites = with_populations(sites, sizes)
-    return tuple(sites)
-
-
-def _position(site: County, directory: Directory) -> int | None:
-    found = directory.find(site.fips or site.name) or directory.find(site.name, site.state)
-    require(len(found) < 2 or site in directory.counties, f"{site.name} could be several sites.")
-    return next((p for p in found if len(found) == 1 or directory.counties[p] == site), None)
-
-
-def _counts(
-    panel: Panel | None, sites: Sequence[County], dates: pd.DatetimeIndex
-) -> tuple[Floats, Floats]:
-    """Tests and the positives among them; NaN where unknown. Cases alone give modelled ones."""
-    tests, positives = np.full((2, len(dates), len(sites)), np.nan)
-    if panel is None:
-        return tests, positives
-    if np.isnan(panel.tests).all():
-        found = panel.rates().to_numpy()
-        modelled = np.asarray(panel.routine_tests())
-        panel = replace(panel, tests=modelled, positives=found * modelled)
-    directory = Directory(sites)
-    counted = np.where(np.isnan(panel.tests), np.nan, panel.positives)
-    days = dates.get_indexer(panel.dates)
-    for column, county in enumerate(panel.counties):
-        if (site := _position(county, directory)) is not None:
-            tests[days, site], positives[days, site] = panel.tests[:, column], counted[:, column]
-    return tests, positives
+def _credited(panels: Sequence[Panel], kind: str) -> list[str]:
+    """The panels' notes or doubts, each with its table's name if there are two."""
+    return [f"{p.source}: {s}" if panels[1:] else s for p in panels for s in getattr(p, kind)]
 
 
 def _volume(tests: Floats, sites: Sequence[County]) -> tuple[Floats | None, list[str]]:
-    """With a last row for tomorrow. A site with no tests yet is taken to be like the others.
+    """Routine tests a day, and the sites for which today's figure is a guess.
 
-    One that has fallen silent keeps its last volume.
+    A site keeps the volume of the last day on which it tested. One that has not tested yet is
+    taken to be like the others. There is at least one row, even with no history.
     """
+    tests = tests if len(tests) else np.full((1, len(sites)), np.nan)
     active = tests > 0
-    begun, to_come = np.cumsum(active, axis=0) > 0, np.cumsum(active[::-1], axis=0)[::-1] > 0
-    lapsed = ~to_come & ((~to_come).sum(axis=0) >= _LAPSE)
-    means = rates.trailing_mean(np.where(begun, tests, np.nan))
-    counted = pd.DataFrame(np.where((means > 0) & ~lapsed, means, np.nan)).ffill()
-    counted = counted.reindex(range(len(tests) + 1), method="ffill")
+    means = rates.trailing_mean(np.where(active.cumsum(axis=0) > 0, tests, np.nan))
+    counted = pd.DataFrame(np.where(active, means, np.nan)).ffill()
+    guessed = [site.name for site, n in zip(sites, counted.iloc[-1], strict=True) if np.isnan(n)]
     people = np.array([site.population or np.nan for site in sites])
     per_head = (counted / people).median(axis=1).fillna(rates.TESTS_PER_HEAD)
-    filled = counted.fillna(pd.DataFrame(np.outer(per_head, people)))
-    filled = filled.mask(filled.isna(), filled.median(axis=1), axis=0).bfill()
-    guessed = [site.name for site, n in zip(sites, counted.iloc[-1], strict=True) if np.isnan(n)]
-    return None if filled.isna().any(axis=None) else filled.to_numpy().clip(1), guessed
+    filled = pd.DataFrame(np.where(counted.isna(), np.outer(per_head, people), counted))
+    typical = filled.median(axis=1).bfill().to_numpy()
+    volume = np.where(filled.isna(), typical[:, None], filled)
+    return None if np.isnan(volume).any() else volume.clip(1), guessed

@@ -1,7 +1,6 @@
 """Each site's positivity over the coming week, with an interval that past weeks calibrate."""
 
-from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,45 +9,78 @@ from testalloc.base.arrays import Floats
 
 WEEK = 7
 COVERAGE = 0.9
+TAILS = [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2]
+NORMAL_REACH = 1.645  # standard deviations either side of the mean that cover 90%
 
-_NORMAL_REACH = 1.645
 _PRIOR_MISSES = 20  # how many past errors the normal reach is worth
-_WEEKS_KEPT = 12
+WEEKS_KEPT = 12  # long enough to steady a quantile, short enough to follow a change of variant
+_MOST_VARIANCE = 2  # of a log rate: beyond it an interval already runs from nothing to tenfold
 
 
 @dataclass(frozen=True, eq=False)
 class Outlook:
-    """On a square-root scale, where a week with no positives is an ordinary outcome."""
+    """The forecast of routine positivity for one week.
+
+    Args:
+        rate: Each site's most likely positivity.
+        own_variance: The variance of its logarithm that is the site's alone.
+        shared_variance: The variance of its logarithm that all sites have in common.
+        weekly_tests: The routine tests that the site is expected to run in the week.
+        reach: The standard deviations either side that an interval needs to cover 90%.
+    """
 
     rate: Floats
-    spread: Floats
+    own_variance: Floats
+    shared_variance: float
+    weekly_tests: Floats | float
+    reach: float = NORMAL_REACH
 
     @classmethod
     def of(cls, forecast: Forecast, weekly_tests: Floats | float) -> "Outlook":
-        variance = forecast.variance[0].clip(max=2)
-        rate = np.exp(forecast.mean[0]).clip(0, 1)
-        return cls(rate, np.sqrt(rate * np.expm1(variance) + (1 - rate) / weekly_tests + 1e-12) / 2)
-
-    def interval(self, reach: float) -> tuple[Floats, Floats]:
-        low, high = (np.sqrt(self.rate) + side * reach * self.spread for side in (-1, 1))
-        return low.clip(0) ** 2, high.clip(0, 1) ** 2
-
-
-class Calibration:
-    """How many spreads it took to cover what happened in recent weeks (conformal prediction)."""
-
-    def __init__(self) -> None:
-        self._misses: deque[Floats] = deque(maxlen=_WEEKS_KEPT)
-
-    def add(self, outlook: Outlook, tests: Floats, positives: Floats) -> None:
-        tested = tests > 0
-        error = np.sqrt(positives[tested] / tests[tested]) - np.sqrt(outlook.rate[tested])
-        self._misses.append(np.abs(error) / outlook.spread[tested])
+        """The outlook that a forecast of one replication gives, before calibration."""
+        variance = forecast.variance[0].clip(max=_MOST_VARIANCE)
+        shared = min(
+            float(np.mean(getattr(forecast, "shared_variance", 0.01))), float(variance.min())
+        )
+        return cls(np.exp(forecast.mean[0]).clip(0, 1), variance - shared, shared, weekly_tests)
 
     @property
-    def reach(self) -> float:
-        misses = np.concatenate([np.empty(0), *self._misses])
+    def widening(self) -> float:
+        """How much larger than the forecast's own claim its recent errors have been."""
+        return self.reach / NORMAL_REACH
+
+    @property
+    def noise(self) -> Floats:
+        """How far chance alone moves each site's log rate, as a standard deviation.
+
+        It is the sampling error of a week's tests. Where those are few, the forecast leans on other
+        sites and earlier weeks, so it is never more than the forecast's own uncertainty.
+        """
+        precision = self.rate * self.weekly_tests / (1 - self.rate).clip(1e-9)
+        return np.sqrt(self.own_variance / (1 + self.own_variance * precision))
+
+    def interval(self) -> tuple[Floats, Floats]:
+        """The 90% interval for the positivity that each site will measure."""
+        low, high = (np.sqrt(self.rate) + side * self.reach * self._spread for side in (-1, 1))
+        return low.clip(0) ** 2, high.clip(0, 1) ** 2
+
+    def misses(self, tests: Floats, positives: Floats) -> Floats:
+        """The error at each site that ran tests in the week, in standard deviations."""
+        tested = tests > 0
+        error = np.sqrt(positives[tested] / tests[tested]) - np.sqrt(self.rate[tested])
+        return np.abs(error) / self._spread[tested]
+
+    def calibrated(self, misses_by_week: list[Floats]) -> "Outlook":
+        """With the reach that would have covered 90% of recent weeks (conformal prediction)."""
+        misses = np.concatenate([np.empty(0), *misses_by_week[-WEEKS_KEPT:]])
         if not len(misses):
-            return _NORMAL_REACH
-        weights = [len(misses), _PRIOR_MISSES]
-        return float(np.average([np.quantile(misses, COVERAGE), _NORMAL_REACH], weights=weights))
+            return self
+        reaches = np.array([np.quantile(misses, COVERAGE), NORMAL_REACH])
+        return replace(self, reach=float(np.average(reaches, weights=[len(misses), _PRIOR_MISSES])))
+
+    @property
+    def _spread(self) -> Floats:
+        """On a square-root scale, where a week with no positives is an ordinary outcome."""
+        of_forecast = self.rate * np.expm1(self.own_variance + self.shared_variance)
+        of_sampling = (1 - self.rate) / self.weekly_tests
+        return np.sqrt(of_forecast + of_sampling + 1e-12) / 2

@@ -1,0 +1,152 @@
+"""Sharing out one shipment: the agent's request, kept within bounds and near the plan before."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from testalloc.agents.base import Agent
+from testalloc.agents.forecast import ForecastAgent
+from testalloc.base.arrays import Counts, Floats
+from testalloc.base.errors import require_whole
+from testalloc.model.limits import Limits
+from testalloc.model.parts import Briefing
+from testalloc.model.shipping import MOST_KITS, Shipping, usual_shares
+from testalloc.model.today import Today
+from testalloc.model.world import World
+from testalloc.planning.bounds import Bounds, find_bounds, without_guard_rails
+from testalloc.planning.learning import Knowledge
+from testalloc.planning.site_facts import SiteFacts
+from testalloc.planning.yields import Yields
+
+# Kits move only if the site that gains would still yield more than the site that loses, with each
+# one's forecast shifted against the move by this many standard errors. On the tuning regions of
+# `benchmarks/planning.py --tune`, it cuts churn by a third for about 2% of the gain.
+NOISE_MARGIN = 1.25
+
+
+@dataclass(frozen=True, eq=False)
+class Shipment:
+    """How one shipment is shared out.
+
+    Args:
+        bounds: Each site's floor and cap.
+        wanted: The kits for each site, had there been no plan before.
+        kits: The kits for each site.
+    """
+
+    bounds: Bounds
+    wanted: Counts
+    kits: Counts
+
+
+@dataclass(frozen=True, eq=False)
+class Situation:
+    """All that decides a shipment but its size.
+
+    Args:
+        knowledge: What was learned from the history.
+        shipping: The planner's limits, and the guard rails.
+        facts: What the planner knows about each site.
+    """
+
+    knowledge: Knowledge
+    shipping: Shipping
+    facts: SiteFacts
+
+    @cached_property
+    def usual(self) -> Floats:
+        """Each site's usual share."""
+        history = self.knowledge.history
+        return usual_shares(history.sites, history.routine_tests, self._briefing.weights)
+
+    @cached_property
+    def yields(self) -> Yields:
+        """What kits are forecast to find."""
+        known, briefing = self.knowledge, self._briefing
+        daily = known.history.routine_tests
+        test = World(sensitivity=briefing.sensitivity, specificity=briefing.specificity)
+        tests = None if daily is None else briefing.every * daily
+        return Yields(known.outlook.rate, tests, known.saturation, test, self.facts.held)
+
+    @property
+    def seeks_most(self) -> bool:
+        """Whether the agent simply sends each box where it is forecast to find most."""
+        agent = self.knowledge.agent
+        return isinstance(agent, ForecastAgent) and not agent.surveillance
+
+    @property
+    def rule(self) -> str:
+        """The agent's name in plain words."""
+        agent = self.knowledge.agent
+        return agent.in_words(agent.parameters)[0] or type(agent).__name__
+
+    def unguarded(self) -> "Situation":
+        """The same, with neither guard rails nor a previous plan to keep to."""
+        shipping = without_guard_rails(self.shipping)
+        return Situation(self.knowledge, shipping, replace(self.facts, previous=None))
+
+    def share(self, kits: int) -> Shipment:
+        """The plan for a supply of kits, which the planner's own limits must allow."""
+        require_whole("kits", kits, 0, MOST_KITS)
+        boxes = kits // self.shipping.box_size
+        self.shipping.own_limits(self.knowledge.history.sites, boxes, boxes)
+        bounds = self.bounds(kits)
+        wanted = self.wanted(bounds)
+        return Shipment(bounds, wanted, self._steadied(wanted, bounds.limits))
+
+    def bounds(self, kits: int) -> Bounds:
+        """Each site's floor and cap for a supply of kits."""
+        history, held = self.knowledge.history, self.facts.held
+        room = (self._briefing.every * self.facts.capacity - held).clip(0)
+        boxes = kits // self.shipping.box_size
+        sites, silent = history.sites, history.silent
+        return find_bounds(boxes, self.shipping, sites, self.usual, silent, room, held)
+
+    def wanted(self, bounds: Bounds) -> Counts:
+        """The kits that the agent would send each site within these bounds."""
+        return bounds.limits.plan(self.knowledge.request(self._today(bounds.limits)))
+
+    def _steadied(self, wanted: Counts, limits: Limits) -> Counts:
+        """Go from the previous plan toward the wanted one, for as long as the gain beats the noise.
+
+        Each site is held between the two. One that would gain kits is judged on a rate lowered by
+        the noise, and one that would lose them on a rate raised by it.
+        """
+        previous, agent, outlook = self.facts.previous, self.knowledge.agent, self.knowledge.outlook
+        follows_results = type(agent).consume_result is not Agent.consume_result
+        if previous is None or not previous.any() or not follows_results:
+            return wanted
+        # Limits that are fractions of a box were rounded either way in the previous plan too.
+        whole = replace(limits, floor=np.floor(limits.floor), cap=np.ceil(limits.cap))
+        kept = whole.plan(previous)
+        fewest, most = np.sort([kept, wanted], axis=0) / limits.box_size
+        between = replace(limits, floor=fewest, cap=most)
+        noise = NOISE_MARGIN * outlook.noise
+        rates = outlook.rate * np.exp(np.sign(kept - wanted) * noise)
+        today = self._today(between)
+        return between.plan(agent.best_shipment(today, rates, self.knowledge.saturation))
+
+    def _today(self, limits: Limits) -> Today:
+        facts = self.facts
+        counts = {"pending": facts.pending, "stock": facts.stock, "on_the_road": facts.on_the_road}
+        return self.knowledge.today(limits, **{name: c[None] for name, c in counts.items()})
+
+    @property
+    def _briefing(self) -> Briefing:
+        return self.knowledge.agent.briefing
+
+
+def churn(before: Counts, after: Counts) -> float:
+    """The share of a shipment that changes site, once the plan before is scaled to its size.
+
+    Args:
+        before: Each site's kits in one plan.
+        after: Those in the next.
+
+    >>> churn(np.array([50, 50]), np.array([140, 60]))
+    0.2
+    """
+    if not (before.any() and after.any()):
+        return float("nan")
+    return float(np.abs(after - before * (after.sum() / before.sum())).sum() / 2 / after.sum())
