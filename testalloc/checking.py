@@ -31,7 +31,9 @@ _START = datetime.date(2030, 1, 1)
 def check_agent(agent: Agent | type[Agent], fair_ties: bool = True) -> None:
     """Raise `AssertionError`, naming every part of the contract that the agent breaks.
 
-    Pass `fair_ties=False` for an agent that favours some counties on purpose.
+    Args:
+        agent: An agent, or a class that needs no arguments.
+        fair_ties: Pass False for an agent that favours some counties on purpose.
     """
     player = agent() if isinstance(agent, type) else agent
     failures: dict[str, list[str]] = {}

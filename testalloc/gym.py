@@ -42,8 +42,13 @@ class AllocationEnv(gymnasium.Env[Observation, ArrayLike]):
 
     The action is a weight for each county, which shipping scales to the supply. The reward is the
     positives reported that day, so it tells nothing that is still pending; the last step reports
-    the rest, and its `info["scores"]` holds the simulation's scores. With `public_data`, the
-    observation also has routine positivity as last published.
+    the rest, and its `info["scores"]` holds the simulation's scores. Between shipments `kits` is 0
+    and the action is ignored.
+
+    Args:
+        simulation: Gives everything but the agent. Uncertain settings take their stated values.
+        public_data: Whether the observation also has routine positivity as last published.
+        render_mode: Gymnasium passes it; nothing is drawn.
     """
 
     def __init__(
@@ -56,7 +61,7 @@ class AllocationEnv(gymnasium.Env[Observation, ArrayLike]):
         require(isinstance(simulation, Simulation), f"{simulation!r} is not a Simulation.")
         require(render_mode is None, "This environment does not render.")
         setup = simulation.setup()
-        self._setup = replace(setup, briefing=replace(setup.briefing, replications=1))
+        self._setup = replace(setup, briefing=replace(setup.briefing, replications=1), draws=None)
         self._scoring = labelled(simulation.scores, "score")
         self._sees = Sees.PUBLIC_DATA if public_data else Sees.OWN_RESULTS
         self._run: Environment | None = None
@@ -75,6 +80,7 @@ class AllocationEnv(gymnasium.Env[Observation, ArrayLike]):
         return self._observe(self._run), {}
 
     def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Live through a day, with `action` as the weights of any shipment."""
         run = self._run
         if run is None or run.finished:
             raise gymnasium.error.ResetNeeded("Call reset() to begin an episode.")
@@ -112,6 +118,8 @@ class AllocationEnv(gymnasium.Env[Observation, ArrayLike]):
             "pending": nothing if run.finished else today.pending,
             "routine_tests": nothing if today.routine_tests is None else today.routine_tests,
         }
+        if run.stockroom:
+            seen |= {"stock": run.stockroom.in_stock, "on_the_road": run.stockroom.on_the_road}
         if self._sees == Sees.PUBLIC_DATA:
             seen["public_rates"] = today.public.rates if today.public else nothing
         return {name: np.array(values, np.float32).ravel() for name, values in seen.items()}
@@ -119,9 +127,7 @@ class AllocationEnv(gymnasium.Env[Observation, ArrayLike]):
     def _observation_space(self) -> gymnasium.Space[Any]:
         supply, briefing = self._setup.supply, self._setup.briefing
         total = max(int(supply.sum()), 1)
-        daily = int(supply.max()) + self._setup.shipping.box_size  # with what carries over
         highest = {"day": briefing.days, "routine_tests": _MOST_ROUTINE_TESTS, "public_rates": 1}
-        highest |= dict.fromkeys(["kits", "minimum", "maximum"], daily)
         first = self._observe(self._begin(self._setup.seed))
         return Dict({name: Box(0, highest.get(name, total), first[name].shape) for name in first})
 

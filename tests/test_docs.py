@@ -123,7 +123,13 @@ def test_relative_links_resolve(page):
     assert not broken
 
 
-SECTIONS = (schema.WorldSection, schema.ShippingSection, schema.FeedbackSection, schema.Windows)
+SECTIONS = (
+    schema.WorldSection,
+    schema.ShippingSection,
+    schema.StockSection,
+    schema.FeedbackSection,
+    schema.Windows,
+)
 SCENARIO_KEYS = [key for part in (schema.Settings, *SECTIONS) for key in part.model_fields]
 
 

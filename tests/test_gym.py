@@ -99,3 +99,13 @@ def test_misuse_is_named():
         env.step([1, 1, 1])
     with pytest.raises(InputError, match="not a Simulation"):
         AllocationEnv("demo")
+
+
+def test_a_weekly_programme_stays_within_the_observation_space():
+    weekly = {"shipping": ta.Shipping(every=7, transit=2), "uncertainty": {"uptake": (0, 0.1)}}
+    env = AllocationEnv(ta.Simulation(counties=["Bay", "Lee"], end="2020-06-20", **weekly))
+    env.reset(seed=0)
+    days = [env.step(np.ones(2))[0] for _ in range(10)]
+    assert all(env.observation_space.contains(day) for day in days)
+    assert [day["kits"].item() for day in days[5:8]] == [0, 7000, 0]
+    assert (days[7]["on_the_road"].sum(), days[9]["stock"].sum()) == (7000, 6000)

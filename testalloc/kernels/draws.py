@@ -143,6 +143,28 @@ def _reject(seed: int, batch: tuple, counts: Floats, drawn: Counts) -> None:
             waiting += counts[i] < 0
 
 
+def share_of(seed: int, counts: Counts, share: Floats) -> Counts:
+    """A share of each count, rounded up or down at random so that it is right on average.
+
+    Args:
+        seed: From `seed_from`.
+        counts: Shaped (replications, counties).
+        share: Shaped (1, 1), or (replications, 1).
+    """
+    whole = np.empty(counts.shape, np.int64)
+    _share_of(seed, counts, share, whole)
+    return whole
+
+
+@kernel
+def _share_of(seed: int, counts: Counts, share: Floats, whole: Counts) -> None:
+    for replication in range(len(counts)):
+        part, first = row_of(share, replication)[0], replication * counts.shape[1]
+        for county in range(counts.shape[1]):
+            luck = uniform(seed, first + county)
+            whole[replication, county] = int(counts[replication, county] * part + luck)
+
+
 def beta_odds(seed: int, a: Floats, b: Floats) -> Floats:
     """x / (1 − x) for an exact Beta(a, b) draw x in each cell, where a, b ≥ 1."""
     odds, work = np.empty(a.size), np.empty((3, a.size))

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from testalloc.base.arrays import Counts, Floats, read_only
 from testalloc.base.errors import InputError
 from testalloc.kernels import rows
-from testalloc.kernels.draws import binomial, seed_from
+from testalloc.kernels.draws import binomial, seed_from, share_of
 from testalloc.model.allocation import best_shipment
 from testalloc.model.consumers import Result, ResultConsumer
 from testalloc.model.evaluators.base import TestKitEvaluator
@@ -42,6 +42,8 @@ class Outcome:
         result: The kits used and their positives, whether reported or not.
         rates: Each county's true positivity.
         dilution: The kits' mean positivity as a share of `rates`.
+        infected: The share of those tested who are infected.
+        chance: That of a kit reading positive.
         today: What the agent was shown that morning.
         run: The block that the day belongs to.
     """
@@ -49,6 +51,8 @@ class Outcome:
     result: Result
     rates: Floats
     dilution: Floats | float
+    infected: Floats
+    chance: Floats
     today: Today
     run: "Environment"
 
@@ -68,18 +72,12 @@ class Outcome:
         return self.run.world
 
     @property
-    def infected(self) -> Floats:
-        """The share of those tested who are infected."""
-        return self.rates if isinstance(self.dilution, float) else self.rates * self.dilution
-
-    @property
     def true_positives(self) -> Floats | Counts:
         """The positives expected to be real, given how many there were."""
         if np.all(self.world.specificity == 1):
             return self.result.positives
-        infected = self.infected
-        chance = np.maximum(self.world.chance_of_positive(infected), 1e-300)
-        return self.result.positives * (self.world.sensitivity * infected / chance)
+        real = self.world.sensitivity * self.result.positives * self.infected
+        return real / np.maximum(self.chance, 1e-300)
 
 
 class Environment(Timeline):
@@ -163,10 +161,11 @@ class Environment(Timeline):
         if self.stockroom:
             kits = self.stockroom.pass_day(today.day, kits, self._most_kits)
         share = dilution(kits, today.routine_tests, world.saturation)
-        result = Result(today.day, kits, kits)  # its positives are drawn from the outcome's rates
-        outcome = Outcome(result, self._rates, share, today, self)
-        chance = world.chance_of_positive(outcome.infected)
-        result.positives = read_only(self.evaluator.draw(today.day, kits, chance, self._test_luck))
+        infected = self._rates if isinstance(share, float) else self._rates * share
+        chance = world.chance_of_positive(infected)
+        positives = read_only(self.evaluator.draw(today.day, kits, chance, self._test_luck))
+        result = Result(today.day, kits, positives)
+        outcome = Outcome(result, self._rates, share, infected, chance, today, self)
         self.kits += kits
         self.positives += result.positives
         if self.evaluator.has_feedback:
@@ -197,13 +196,15 @@ class Environment(Timeline):
         self.evaluator.isolate(self.day, cases)
 
     def _reported(self, result: Result) -> Result:
-        """Each result reaches the agent with the same chance, positive or not."""
-        chance = rows(np.full(self.kits.shape, self.stock.reported))
-        positives, negatives = (
-            binomial(seed_from(self._reporting_luck), counts, chance)
-            for counts in (result.positives, result.negatives)
-        )
-        kits = positives + negatives
+        """The share of the results that reaches the agent.
+
+        Each positive is reported or not by chance. Negatives are many, so their luck matters little
+        to a rate, and they are only rounded: drawing them too would double a programme's time.
+        """
+        share, luck = rows(self.stock.reported), self._reporting_luck
+        chance = share.repeat(len(self.briefing.counties), axis=1)
+        positives = binomial(seed_from(luck), result.positives, chance)
+        kits = positives + share_of(seed_from(luck), result.negatives, share)
         return Result(result.day, read_only(kits), read_only(positives), result.kits - kits)
 
     def _begin_day(self) -> None:

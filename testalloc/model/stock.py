@@ -9,6 +9,7 @@ import numpy as np
 from testalloc.base.arrays import Counts, Floats, read_only
 from testalloc.base.errors import require_between, require_whole
 from testalloc.kernels import kernel, row_of, rows
+from testalloc.kernels.draws import seed_from, share_of
 from testalloc.model.parts import Briefing
 from testalloc.places.by_county import by_county, named, require_kits
 from testalloc.places.county import County
@@ -98,7 +99,7 @@ class Stockroom:
     def _receive(self, day: int, kits: Counts) -> None:
         usable = kits
         if np.any(self._uptake < 1):
-            usable = (kits * self._uptake + self._rng.random(kits.shape)).astype(np.int64)
+            usable = share_of(seed_from(self._rng), kits, rows(self._uptake))
             self.wasted = self.wasted + kits - usable
         self.on_the_road = read_only(self.on_the_road - kits)
         self.in_stock = read_only(self.in_stock + usable)
