@@ -1,75 +1,160 @@
 """A run's results in the terminal."""
 
-import pandas as pd
+import textwrap
+from collections.abc import Iterator
 
-from testalloc.cli.console import say, show_table
-from testalloc.reporting import standings, tables, words
+from testalloc.cli.console import out, say, show_table
+from testalloc.reporting import across, findings, glossary, standings, tables, words
+from testalloc.reporting.drawing import Bar
+from testalloc.reporting.scoreboard import Scoreboard
+from testalloc.reporting.tables import Table
 from testalloc.results import Case, Results
 
+# The page and the CSV files hold what these leave out.
 _CASES_IN_FULL = 2
+_CASES_LISTED = 60  # a year of weekly windows
 _COUNTIES_SHOWN = 8
 _NOTES_SHOWN = 6
 
+_WIDTH = 120
+_WIDEST_CELL = 52  # so that a row's name and any one column fit
+_GAP = 2  # between columns
+
+Column = tuple[str, list[str]]
+
 
 def show_results(results: Results) -> None:
-    first = results.cases[0]
-    say(results.title, "bold")
-    say(results.caption)
+    """Print a run's tables, and last, where it stays in view, what it found.
+
+    Args:
+        results: A run or a sweep.
+    """
+    boards = [Scoreboard(results, case) for case in results.cases[:_CASES_LISTED]]
+    first = boards[0].case
+    _say(results.title, "bold")
+    _say(results.caption)
     for note in first.provenance.notes[:_NOTES_SHOWN]:
-        say(f"- {note}", "dim")
+        _say(f"- {note}", "dim")
     if len(results.cases) <= _CASES_IN_FULL:
-        for case in results.cases:
-            _show_case(results, case)
-    if results.swept:
-        _show_sweep(results)
-    say(f"\n{words.intervals(first)} {words.ties(results)} Ties are marked =.", "dim")
-    say(f"\n{words.headline(results, results.scores[0])}", "bold")
+        for board in boards:
+            _show_case(board)
+    if len(results.cases) > 1:
+        _show_sweep(results, boards)
+    say()
+    marks = " Shared ranks are marked =." * (first.replications > 1)
+    _say(f"{glossary.certainty(first)} {words.ties(results)}{marks}", "dim")
+    say()
+    _show_finding(results, boards[0])
 
 
-def _show(title: str, table: pd.DataFrame) -> None:
-    show_table(title, list(map(str, table)), table.astype("str").fillna("").to_numpy().tolist())
-
-
-def _show_case(results: Results, case: Case) -> None:
-    say("\n" + "; ".join(filter(None, [words.settings(case), words.setting(case)])))
-    for score, table in tables.rankings(results, case).items():
-        _show(f"{score} ({words.direction(case, score)})", table)
-    one = standings.alone(results, case)
-    _show_counties(one, case)
-    if len(case.agents) > 1:
-        _show_trade_offs(one, case)
-
-
-def _show_counties(results: Results, case: Case) -> None:
-    table = results.counties
-    score = next((score for score in case.scores if score in table), "positives")
-    wide = table.pivot(index="county", columns="agent", values=score)[case.agents]
-    top = wide.loc[wide.abs().mean(axis=1).nlargest(_COUNTIES_SHOWN).index]
-    text = top.map(words.number, places=words.decimals(top.to_numpy().ravel()))
-    part = f" (the top {len(top)} of {len(wide):,})" if len(top) < len(wide) else ""
-    _show(f"{score} by county{part}", text.T.reset_index())
-
-
-def _show_trade_offs(results: Results, case: Case) -> None:
-    first, *others = case.scores
-    rows = [
-        [f"{first} and {other}", ", ".join(standings.frontier(case, first, other))]
-        for other in others
+def _show_case(board: Scoreboard) -> None:
+    case = board.case
+    say()
+    about = [
+        words.settings(case),
+        words.setting(case),
+        words.count(case.replications, "replication"),
     ]
-    if rows:
-        show_table("Pareto frontiers", ["scores", "agents that no other beats on both"], rows)
-    title = "The linear score, for any V_p and V_n"
-    show_table(title, ["", "winner"], tables.value_winners(results))
+    _say("; ".join(filter(None, about)))
+    _say(" ".join(glossary.programme(case)), "dim")
+    for score in case.scores:
+        _show(tables.ranking(board, score, words.marked))
+    _show(_by_county(board))
+    if len(case.contenders) > 1 and len(case.scores) > 1 and not standings.no_winner(case):
+        _show(_frontiers(case))
+    if values := tables.values_of_results(board, words.marked):
+        _show(values)
 
 
-def _show_sweep(results: Results) -> None:
-    rows = tables.sweep_winners(results)
-    show_table(
-        f"The winner in each {words.case_noun(results)}", [*results.swept, *results.scores], rows
+def _by_county(board: Scoreboard) -> Table:
+    case, table = board.case, board.results.counties
+    score = next((score for score in case.scores if score in table), "positives")
+    wide = table.pivot(index="county", columns="agent", values=score).reindex(columns=case.agents)
+    top = wide.loc[wide.abs().mean(axis=1).nlargest(_COUNTIES_SHOWN).index]
+    places = words.decimals(top.to_numpy().ravel())
+    columns = [(str(c), [words.number(v, places) for v in row]) for c, row in top.iterrows()]
+    part = f" (the top {len(top)} of {len(wide):,})" if len(top) < len(wide) else ""
+    caption = f"{score} by {case.provenance.place_noun_singular}{part}"
+    return Table(tables.captioned(case, caption), [("policy", case.agents), *columns])
+
+
+def _frontiers(case: Case) -> Table:
+    first, *others = case.scores
+    agents = [", ".join(standings.frontier(case, first, other)) for other in others]
+    pairs = [f"{first} and {other}" for other in others]
+    columns = [("scores", pairs), ("policies that no other beats on both", agents)]
+    return Table(tables.captioned(case, "Trade-offs"), columns)
+
+
+def _show_sweep(results: Results, boards: list[Scoreboard]) -> None:
+    for score in dict.fromkeys(score for board in boards for score in board.case.scores):
+        _show(across.winners(boards, score, words.marked))
+    if len(boards) < len(results.cases):
+        _say(
+            f"Those are the first {len(boards)} of {len(results.cases):,}; ranks.csv has them all."
+        )
+    if len(results.cases) > across.MOST_COLUMNS:
+        _show(across.extremes(results, results.scores[0], words.marked))
+    elif len(results.cases) > _CASES_IN_FULL:
+        _show(across.side_by_side(boards, results.scores[0], words.marked))
+    if across.SupplyCurve.is_swept(results):
+        _show(across.SupplyCurve(results).table(words.marked))
+
+
+def _show_finding(results: Results, board: Scoreboard) -> None:
+    score = results.scores[0]
+    _say(findings.headline(results, score), "bold")
+    if len(results.cases) == 1:
+        for agent, costs in findings.costs(board).items():
+            if costs:
+                _say(f"The cost: {findings.quoted(board.case, agent)} is {'; '.join(costs)}.")
+        for sentence in findings.qualifications(board, score):
+            _say(sentence)
+    elif across.SupplyCurve.is_swept(results):
+        _say(across.SupplyCurve(results).sentence())
+    for agent in findings.explained(results):
+        case = standings.case_of(results, agent)
+        description = words.with_place_noun(case, case.about[agent].description)
+        _say(f"{findings.quoted(case, agent)} is {agent}: {description}", "dim")
+
+
+def _room() -> int:
+    return min(out.width, _WIDTH) if out.is_terminal else _WIDTH
+
+
+def _say(text: str, style: str = "") -> None:
+    say(textwrap.fill(text, _room(), break_on_hyphens=False, break_long_words=False), style)
+
+
+def _show(table: Table) -> None:
+    """Print a table, in as many parts as it takes to fit. Each repeats the names of the rows."""
+    names, *columns = (
+        (_folded(heading), [_folded(str(cell)) for cell in cells])
+        for heading, cells in table.columns
+        if not isinstance(cells[0], Bar)
     )
-    if "window" in results.swept:
-        spread = results.across("window")
-        spread = spread[spread.pop("score") == results.scores[0]]
-        figures = ["mean", "low", "high"]
-        spread[figures] = spread[figures].map(words.number, places=words.decimals(spread["mean"]))
-        _show(f"{results.scores[0]} across windows", spread.rename(columns={"cases": "windows"}))
+    for number, part in enumerate(_parts(columns, _room() - _width(names))):
+        headings, cells = zip(names, *part, strict=True)
+        caption = textwrap.fill(table.caption + ", continued" * bool(number), _room())
+        show_table(caption, headings, zip(*cells, strict=True))
+    for note in table.notes:
+        _say(note, "dim")
+
+
+def _parts(columns: list[Column], room: int) -> Iterator[list[Column]]:
+    part: list[Column] = []
+    for column in columns:
+        if part and sum(map(_width, [*part, column])) > room:
+            yield part
+            part = []
+        part.append(column)
+    yield part
+
+
+def _width(column: Column) -> int:
+    heading, cells = column
+    return _GAP + max(len(line) for text in (heading, *cells) for line in text.split("\n"))
+
+
+def _folded(text: str) -> str:
+    return textwrap.fill(text, _WIDEST_CELL, break_on_hyphens=False)

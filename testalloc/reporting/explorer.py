@@ -1,65 +1,99 @@
-"""The data behind the page's map, packed so that its size has a bound."""
+"""The data behind the page's "Where the kits went", packed so that its size has a bound."""
 
 import base64
 import math
-from collections.abc import Sequence
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
-from matplotlib.colors import to_hex
+import pandas as pd
 
-from testalloc.base.arrays import Floats
-from testalloc.reporting import shading, standings, words
-from testalloc.reporting.geography import Atlas, atlas
-from testalloc.results import Results
+from testalloc.base.arrays import Counts, Floats
+from testalloc.reporting import drawing, shading, words
+from testalloc.reporting.geography import atlas
+from testalloc.results import Case
 
 MOST_VALUES = 750_000  # of two bytes each; a run with more shows means of several days
 _LEVELS = 2**16 - 1
-_SIDE = 4000  # the map's longer side, in the whole units that its outlines are rounded to
-_COLOURS = 32
 
 
-def explorer(results: Results) -> dict[str, Any]:
-    """Everything that report.js reads, for one case."""
-    case = results.case
-    starts = _frame_starts(len(case.dates), len(case.counties) * (len(case.agents) + 1))
-    ends = np.append(starts[1:], len(case.dates)) - 1
-    people, land = shading.populations(case), atlas(case.counties)
-    spans = zip(case.dates[starts].date, case.dates[ends].date, strict=True)
-    kits = [_framed(shading.kits(case, agent).values, starts) for agent in case.agents]
+def explorer(case: Case, agent: str) -> dict[str, Any]:
+    """The maps and the empty charts that the template draws, and the data that its script reads.
+
+    Args:
+        case: What to show.
+        agent: Whose kits to show at first.
+    """
+    starts = _step_starts(case.dates, len(case.counties) * (2 * len(case.agents) + 1))
+    days = np.diff(starts, append=len(case.dates))
+    firsts = case.dates[starts].strftime("%Y-%m-%d").tolist()
+    people = shading.populations(case)
+    units = np.ones(len(case.counties)) if people is None else people / shading.PEOPLE
+
+    def by_step(values: Floats) -> Floats:
+        return np.add.reduceat(values, starts) / days[:, None]
+
+    kits = np.array([by_step(case.kits(label)) for label in case.agents])
+    rates = by_step(case.rates)
+    silent_from = [case.provenance.unreported.get(name, "9999") for name in case.names]
+    reported = np.array(firsts)[:, None] < np.array(silent_from)
+    mean_kits = np.average(kits, axis=1, weights=days) / units
+    mean_rates = np.ma.average(np.ma.array(rates, mask=~reported), 0, days).filled(np.nan)
+    kits_label = "Kits a day" + f" per {shading.PEOPLE:,} people" * (people is not None)
+    land = atlas(case.counties)
+    sent = mean_kits[case.agents.index(agent)]
     return {
-        "counties": case.names,
-        "kitsPerUnit": None if people is None else (people / shading.PEOPLE).tolist(),
-        "frames": [words.period(first, last) for first, last in spans],
-        "step": int(ends[0]) + 1,
-        "agents": [words.marked(case, agent) for agent in case.agents],
-        "chosen": case.agents.index(standings.chosen_agent(results, None)),
-        "kits": _layer(shading.kits(case, case.agents[0]), kits),
-        "rates": _layer(shading.positivity(case), [_framed(case.rates, starts)]),
-        "map": land and _map(land),
+        "longest_step": int(days.max()),
+        "choices": sorted((name, position) for position, name in enumerate(case.names)),
+        "busiest": int((sent * units).argmax()),
+        "maps": land
+        and {
+            "kits": drawing.shaded_map(land, case.names, sent, kits_label, gamma=shading.GAMMA),
+            "rates": drawing.shaded_map(
+                land, case.names, mean_rates, "Positivity", drawing.RATE_COLOURS, 1, words.share
+            ),
+        },
+        "charts": {
+            name: drawing.chart(firsts, [drawing.Line("", 0 * days, colour)], y_label=label)
+            for name, label, colour in [
+                ("kits", "Kits a day", drawing.KITS_COLOURS[-2]),
+                ("positives", "Positive results a day", "#007a5a"),
+                ("rates", "Positivity", drawing.RATE_COLOURS[-1]),
+            ]
+        },
+        "data": {
+            "places": case.names,
+            "units": units.tolist(),
+            "reportedSteps": reported.sum(axis=0).tolist(),
+            "firsts": firsts,
+            "lasts": case.dates[starts + days - 1].strftime("%Y-%m-%d").tolist(),
+            "days": days.tolist(),
+            "kits": [_packed(table) for table in kits],
+            "positives": [_packed(by_step(case.positives(label))) for label in case.agents],
+            "rates": _packed(rates),
+            "scales": {
+                "kits": _scale(drawing.KITS_COLOURS, shading.GAMMA, kits / units, mean_kits),
+                "rates": _scale(drawing.RATE_COLOURS, 1, rates, mean_rates),
+            },
+            "noValue": drawing.NO_VALUE,
+        },
     }
 
 
-def _frame_starts(days: int, values_a_day: int) -> np.ndarray:
-    return np.arange(0, days, math.ceil(days / max(MOST_VALUES // values_a_day, 1)))
+def _step_starts(dates: pd.DatetimeIndex, values_a_day: int) -> Counts:
+    """The first day of each step. None spans two months, so that monthly totals are whole."""
+    length = math.ceil(len(dates) / max(MOST_VALUES // values_a_day, 1))
+    months = np.split(np.arange(len(dates)), np.flatnonzero(dates.day[1:] == 1) + 1)
+    steps = (np.array_split(month, math.ceil(len(month) / length)) for month in months)
+    return np.array([step[0] for month in steps for step in month])
 
 
-def _framed(values: Floats, starts: np.ndarray) -> Floats:
-    return np.add.reduceat(values, starts) / np.diff(starts, append=len(values))[:, None]
-
-
-def _layer(shade: shading.Shading, tables: Sequence[Floats]) -> dict[str, Any]:
-    """One colour scale for all agents and days, so that they can be compared."""
-    values = np.array(tables)
-    colours = mpl.colormaps[shade.colours](np.linspace(0, 1, _COLOURS))
-    return {
-        "label": shade.label,
-        "colours": [to_hex(colour) for colour in colours],
-        "gamma": shade.gamma,
-        "ceiling": shading.ceiling(values),
-        "tables": [_packed(table) for table in values],
-    }
+def _scale(colours: tuple[str, ...], gamma: float, steps: Floats, whole: Floats) -> dict[str, Any]:
+    """One colour scale for all agents and days, and one for all agents' whole runs."""
+    tops = {}
+    for name, values in {"step": steps, "whole": whole}.items():
+        ceiling = shading.ceiling(values)
+        tops[name] = {"ceiling": ceiling, "exceeded": bool((values > ceiling).any())}
+    return {"colours": drawing.shades(colours), "gamma": gamma, **tops}
 
 
 def _packed(values: Floats) -> dict[str, Any]:
@@ -67,24 +101,3 @@ def _packed(values: Floats) -> dict[str, Any]:
     most = float(values.max()) or 1.0
     levels = np.rint(_LEVELS * np.sqrt(values / most)).astype("<u2")
     return {"most": most, "levels": base64.b64encode(levels.tobytes()).decode()}
-
-
-def _map(land: Atlas) -> dict[str, Any]:
-    width, height = np.ceil(land.size * _SIDE).astype(int)
-    return {
-        "box": f"-10 {-height - 10} {width + 20} {height + 20}",
-        "places": [[county, _path(rings)] for county, rings in land.places.items()],
-        "states": "".join(map(_path, land.states)),
-    }
-
-
-def _path(rings: Sequence[Floats]) -> str:
-    """SVG path data in relative steps. SVG's y runs south."""
-    parts = []
-    for ring in rings:
-        points = np.rint(ring * [_SIDE, -_SIDE]).astype(int)
-        steps = np.diff(points, axis=0)
-        moves = " ".join(map(str, steps[steps.any(axis=1)].ravel().tolist()))
-        if moves:
-            parts.append(f"M{points[0, 0]} {points[0, 1]}l{moves}z")
-    return "".join(parts).replace(" -", "-")

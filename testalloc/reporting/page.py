@@ -1,115 +1,87 @@
-"""The figures and the page of a run."""
+"""The report page of a run."""
 
-import base64
-import hashlib
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from importlib.metadata import version
+import math
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-import jinja2
+import pandas as pd
 
-from testalloc.base.errors import listing, require_choice
-from testalloc.base.files import replacing
-from testalloc.reporting import glossary, standings, style, tables, words
+from testalloc.base.files import replacing, user_path
+from testalloc.reporting import across, drawing, findings, glossary, standings, tables, words
+from testalloc.reporting.colours import colour_of
 from testalloc.reporting.explorer import explorer
-from testalloc.reporting.gallery import pictures
+from testalloc.reporting.rendering import render
+from testalloc.reporting.scoreboard import Scoreboard
 from testalloc.results import Results
 
-_TEMPLATES = Path(__file__).with_name("templates")
+# These keep the page small. The run's CSV files hold everything.
 _MOST_RANKED = 8  # cases of a sweep whose rankings are shown in full
-_MOST_LISTED = 200  # cases in the table of winners
+_MOST_LISTED = 60  # cases in a table of winners: a year of weekly windows
 _MOST_NOTES = 40
-_MOST_EXPLAINED = 4
-
-Images = dict[str, list[dict[str, str]]]
+_MOST_POINTS = 400  # along a line: about one for each pixel of a phone
 
 
 def write_report(results: Results, folder: str | Path, formats: Sequence[str] = ("png",)) -> None:
-    """Write `figures/`, in each of these formats, and a `report.html` that needs no other file."""
-    formats = [formats] if isinstance(formats, str) else formats
-    for format in formats:
-        require_choice("figure format", format, style.FORMATS)
-    images = _write_figures(results, Path(folder, "figures"), formats)
-    with replacing(Path(folder, "report.html")) as scratch:
-        scratch.write_bytes(_page(results, images).encode(errors="replace"))
+    """Write `report.html`, which needs no other file, and `figures/`.
+
+    Args:
+        results: A run or a sweep.
+        folder: Where to write. It is made if it is missing.
+        formats: Of the figures: any of "png", "svg" and "pdf". With none, only the page is written.
+    """
+    folder = user_path(folder)
+    if formats:
+        from testalloc.reporting.gallery import write_figures  # only figures need matplotlib
+
+        write_figures(results, folder / "figures", formats)
+    with replacing(folder / "report.html") as scratch:
+        scratch.write_bytes(report_page(results).encode())
 
 
-def _write_figures(results: Results, folder: Path, formats: Sequence[str]) -> Images:
-    """Returns the page's copies, by kind. They are always PNG, whose size has a bound."""
-    images: Images = defaultdict(list)
-    for picture in pictures(results):
-        ax = picture.draw()
-        files = {format: style.render(ax, format) for format in dict.fromkeys(["png", *formats])}
-        for format in formats:
-            with replacing(folder / f"{picture.name}.{format}") as scratch:
-                scratch.write_bytes(files[format])
-        images[picture.kind].append({"png": _base64(files["png"]), "alt": picture.description})
-    return images
+def report_page(results: Results) -> str:
+    """The report as one page of HTML, which fetches nothing.
 
+    Args:
+        results: A run or a sweep. A sweep's trade-offs and maps are those of its first case.
 
-def _page(results: Results, images: Images) -> str:
-    jinja = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    first = replace(results, cases=results.cases[:1])
-    script = (_TEMPLATES / "report.js").read_text(encoding="utf-8")
-    return jinja.get_template("report.html").render(
-        results=results,
-        first=first,
-        words=words,
-        glossary=glossary,
-        colour=style.agent_colour,
-        images=images,
-        findings={score: words.headline(results, score) for score in results.scores},
-        named=_named_first(results),
-        rankings={case: tables.rankings(results, case) for case in results.cases[:_MOST_RANKED]},
-        value_winners=tables.value_winners(first),
-        winners=tables.sweep_winners(replace(results, cases=results.cases[:_MOST_LISTED])),
-        explorer=explorer(first),
-        assumptions=_assumptions(results),
-        notes=_notes(results),
-        version=version("testalloc"),
-        script=script,
-        script_hash=_base64(hashlib.sha256(script.encode()).digest()),
-    )
-
-
-def _named_first(results: Results) -> list[str]:
-    """The agents that the headline names, if few enough to explain beside it."""
-    named, _ = standings.most_wins(results, results.scores[0])
-    if len(results.cases) == 1:
-        named += standings.best_unaided(results, results.case, results.scores[0])
-    return named if len(named) <= _MOST_EXPLAINED else []
-
-
-def _assumptions(results: Results) -> list[list[str]]:
-    """Each one's meaning and its value; or its values, where a sweep varies it."""
-    values: dict[str, dict[str, None]] = defaultdict(dict)
-    for case in results.cases:
-        for key, value in case.assumptions.items():
-            values[key][_value(value)] = None
-    return [
-        [f"{glossary.assumption(key)} [{key}]", listing(seen, 8)] for key, seen in values.items()
-    ]
-
-
-def _value(value: object) -> str:
-    if isinstance(value, Mapping):
-        return listing(f"{name}: {amount}" for name, amount in value.items())
-    return "none" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
-
-
-def _notes(results: Results) -> list[str]:
+    >>> import testalloc as ta
+    >>> run = ta.Simulation(end="2020-06-07", replications=2).run(workers=1)
+    >>> "Where the kits went" in report_page(run)
+    True
+    """
+    boards = [Scoreboard(results, case) for case in results.cases[:_MOST_LISTED]]
+    board = boards[0]
+    chosen = standings.chosen_agent(board.results, None)
     notes = list(dict.fromkeys(note for case in results.cases for note in case.provenance.notes))
-    rest = [f"{len(notes) - _MOST_NOTES:,} more are in run.json."] * (len(notes) > _MOST_NOTES)
-    return notes[:_MOST_NOTES] + rest
+    return render(
+        "report.html",
+        script="report.js",
+        results=results,
+        boards=boards,
+        ranked=boards[:_MOST_RANKED],
+        supply=across.SupplyCurve(results) if across.SupplyCurve.is_swept(results) else None,
+        chosen=chosen,
+        explorer=explorer(board.case, chosen),
+        timeline=_timeline(board),
+        notes=notes[:_MOST_NOTES],
+        more_notes=len(notes[_MOST_NOTES:]),
+        across=across,
+        findings=findings,
+        glossary=glossary,
+        standings=standings,
+        tables=tables,
+        colour_of=colour_of,
+    )
 
 
-def _base64(content: bytes) -> str:
-    return base64.b64encode(content).decode()
+def _timeline(board: Scoreboard) -> dict[str, Any]:
+    """The positive results of the leading agents' kits, as means of the last 7 days."""
+    case = board.case
+    every = math.ceil(len(case.dates) / _MOST_POINTS)
+    lines = []
+    for agent in across.leading(board.results, list(board[next(iter(case.scores))].index)):
+        found = pd.Series(case.positives(agent).sum(axis=1)).rolling(7, min_periods=1).mean()
+        lines.append(drawing.Line(words.title(case, agent), found[::every], colour_of(case, agent)))
+    label = tables.captioned(case, "Positive results a day, as a mean of the last 7 days")
+    return drawing.chart(list(case.dates.date[::every]), lines, y_label=label)

@@ -38,4 +38,5 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(words=words, drawing=drawing, version=version("testalloc"))
+    environment.filters["first_capital"] = words.capital
     return environment

@@ -1,4 +1,8 @@
-"""Who leads, in the forms that sentences, tables and figures share."""
+"""Who leads, in the forms that sentences, tables and figures share.
+
+Throughout, `results` is a run or a sweep, `case` one of its cases, and agents and scores go by
+their labels. Ties follow `comparison.places`.
+"""
 
 import math
 from collections import Counter
@@ -6,9 +10,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from testalloc.base.errors import require_choice
-from testalloc.results import Case, Results
-from testalloc.results.case import OWN_RESULTS
-from testalloc.results.comparison import leaders, pareto
+from testalloc.model.today import Sees
+from testalloc.results import Case, Results, comparison
 
 
 def alone(results: Results, case: Case) -> Results:
@@ -18,33 +21,41 @@ def alone(results: Results, case: Case) -> Results:
 
 
 def chosen_score(results: Results, score: str | None) -> str:
-    """The first score by default."""
+    """The score asked for, once checked; by default the first."""
     score = results.scores[0] if score is None else score
     require_choice("score", score, results.scores)
     return score
 
 
 def chosen_agent(results: Results, agent: str | None) -> str:
-    """By default, the best under the first score."""
+    """The agent asked for, once checked; by default the best under the first score."""
     agent = best(results, results.case, results.scores[0])[0] if agent is None else agent
     require_choice("agent", agent, results.agents)
     return agent
 
 
 def cases_with(results: Results, score: str) -> list[Case]:
+    """The cases that have a score, as a sweep may change its scores."""
     return [case for case in results.cases if score in case.scores]
 
 
+def case_of(results: Results, agent: str) -> Case:
+    """The first case in which an agent played, as a sweep may change its agents."""
+    return next(case for case in results.cases if agent in case.tallies)
+
+
 def best(results: Results, case: Case, score: str) -> list[str]:
-    """The winner, then those tied with it. None for a score that this case lacks."""
-    return leaders(case, score, results.margin, case.contenders) if score in case.scores else []
+    """The winner, then those tied with it. Empty for a score that this case lacks."""
+    if score not in case.scores:
+        return []
+    return comparison.leaders(case, score, results.margin, case.contenders)
 
 
 def best_unaided(results: Results, case: Case, score: str) -> list[str]:
-    """The best of the agents that see only their own results, if none of them won outright."""
-    plain = [agent for agent in case.contenders if case.sees[agent] == OWN_RESULTS]
+    """The best of the agents that see only their own results, if none of them is in first place."""
+    plain = [agent for agent in case.contenders if case.sees[agent] == Sees.OWN_RESULTS]
     outdone = len(plain) > 1 and not set(best(results, case, score)) & set(plain)
-    return leaders(case, score, results.margin, plain) if outdone else []
+    return comparison.leaders(case, score, results.margin, plain) if outdone else []
 
 
 def most_wins(results: Results, score: str) -> tuple[list[str], list[list[str]]]:
@@ -55,29 +66,36 @@ def most_wins(results: Results, score: str) -> tuple[list[str], list[list[str]]]
 
 
 def all_tie(case: Case, leading: Sequence[str]) -> bool:
+    """Whether the agents in first place are all of several."""
     return len(leading) == len(case.contenders) > 1
 
 
+def no_winner(case: Case) -> bool:
+    """Whether there are rivals, but no intervals by which to tell them apart."""
+    return case.replications == 1 and len(case.contenders) > 1
+
+
 def model_range(case: Case, score: str, agent: str) -> tuple[float, float] | None:
-    """A modelled score's range over its model's assumptions."""
+    """A modelled score's range over its model's assumptions, if it has one."""
     details, row = case.tallies[agent].details, list(case.scores).index(score)
     if "range_low" not in details or math.isnan(details["range_low"][row]):
         return None
     return details["range_low"][row], details["range_high"][row]
 
 
-def value_leaders(results: Results, gap: float) -> list[str]:
-    """The linear score's winner, then those tied with it, when V_p − V_n is this gap."""
-    agents = results.case.contenders
-    cell = alone(results, results.case).value_grid([gap], [0]).iloc[0]
-    if gap == 0:
-        return agents
-    # Labels can hold commas, so the list of ties is searched and not split.
-    return [cell.winner, *(agent for agent in agents if f", {agent}, " in f", {cell.tied_with}, ")]
+def value_leaders(results: Results, v_p: float, v_n: float = 0) -> list[str]:
+    """The linear score's winner, then those tied with it.
+
+    Args:
+        results: A single case.
+        v_p: The value of a positive result.
+        v_n: The value of a negative one.
+    """
+    return comparison.value_leaders(results.case, v_p, v_n, results.margin)
 
 
 def frontier(case: Case, first: str, second: str) -> list[str]:
     """The agents that no other beats on both scores, in rising order of the first."""
-    on_frontier = pareto(case, first, second)["on_frontier"]
+    on_frontier = comparison.pareto(case, first, second)["on_frontier"]
     order = case.values(first).mean(axis=1).argsort(kind="stable")
     return [case.agents[row] for row in order if on_frontier[row]]

@@ -1,84 +1,181 @@
-"""Rankings and winners as tables of text, the same in the terminal and on the page."""
+"""One case's rankings as tables of text, the same in the terminal and on the page.
 
-from collections.abc import Sequence
+Each function takes the case's `Scoreboard`, and `name`, which says how agents are to be called:
+by label in the terminal, and by title on the page.
+"""
 
-import numpy as np
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
 import pandas as pd
 
-from testalloc.reporting import standings
-from testalloc.reporting.words import decimals, marked, number, percent, plus_minus, span
-from testalloc.results import Case, Results
+from testalloc.reporting import drawing, glossary, standings, words
+from testalloc.reporting.colours import colour_of
+from testalloc.reporting.drawing import Bar, Cell
+from testalloc.reporting.scoreboard import Scoreboard
+from testalloc.results import Case
+
+Naming = Callable[[Case, str], str]
+Column = Sequence[str | Cell | Bar]
+
+_FEWEST_DAYS_FOR_QUARTERS = 28  # a week each, so that weekdays even out
+_MOST_TIED = 3  # named in one cell; more are counted
+# Points for a positive and for a negative: each order of the two, and a wide and a narrow gap.
+_VALUES_OF_RESULTS = ((1, 0), (10, 1), (2, 1), (1, 1), (0, 1))
 
 
-def rankings(results: Results, case: Case) -> dict[str, pd.DataFrame]:
-    """Each score's table, best first, as text. Their index is the agents' labels."""
-    one = standings.alone(results, case)
-    tables = [table.set_index("agent") for table in (one.ranks(), one.differences(), one.summary)]
-    return {
-        score: _ranking(one, score, *(table[table["score"] == score] for table in tables))
-        for score in case.scores
-    }
+@dataclass(frozen=True)
+class Table:
+    """Cells that are ready to print.
+
+    Args:
+        caption: Says what it holds, and for which case of a sweep, so that it can stand alone.
+        columns: Each column's heading and cells. The first names the rows.
+        notes: Sentences that explain the columns.
+    """
+
+    caption: str
+    columns: Sequence[tuple[str, Column]]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def headings(self) -> list[str]:
+        return [heading for heading, _ in self.columns]
+
+    @property
+    def rows(self) -> list[tuple[str | Cell | Bar, ...]]:
+        return list(zip(*(cells for _, cells in self.columns), strict=True))
 
 
-def _ranking(
-    results: Results, score: str, ranks: pd.DataFrame, gaps: pd.DataFrame, summary: pd.DataFrame
-) -> pd.DataFrame:
-    case = results.case
-    places = decimals(ranks["mean"])
-    text = pd.DataFrame(index=ranks.index)
-    text["rank"] = ranks["rank"].astype(str) + np.where(ranks["tied"], "=", "")
-    text["agent"] = [marked(case, agent) for agent in ranks.index]
-    text["mean"] = ranks["mean"].map(lambda mean: number(mean, places))
-    text["95% interval"] = ranks.apply(lambda row: span(row.ci_low, row.ci_high, places), axis=1)
-    text[f"vs {results.baseline}"] = gaps.drop(results.baseline).apply(
-        _difference, axis=1, args=(places,), result_type="reduce"
-    )
-    if results.published and score == results.scores[0]:
-        text["published"] = pd.Series(results.published).map(number)
-    if score == "positives" and len(case.dates) >= 28:
-        spread = results.periods().groupby("agent")["relative"].agg(["min", "max"]).dropna()
-        ends = spread.drop(results.baseline, errors="ignore").map("{:+z.0%}".format).astype("str")
-        text["by quarter of the run"] = ends["min"] + " to " + ends["max"]
-    details = summary.loc[:, "ci_high":"sees"].iloc[:, 1:-1].dropna(axis=1)
+def ranking(board: Scoreboard, score: str, name: Naming) -> Table:
+    """Every agent under one score, best first, with its gain over the baseline."""
+    case, table = board.case, board[score]
+    agents, colours = list(table.index), [colour_of(case, agent) for agent in table.index]
+    ranges = f" ({board.range_name})" * (case.replications > 1)
+    gains = [Cell(*board.gain(score, a)) if a != board.baseline else "" for a in agents]
+    columns: list[tuple[str, Column]] = [
+        ("policy", [Cell(name(case, a), "", c) for a, c in zip(agents, colours, strict=True)]),
+        ("rank", [rank(board, score, agent) for agent in agents]),
+        ("", drawing.bars(table["mean"], table["low"], table["high"], colours)),
+        (
+            f"mean{ranges}",
+            [Cell(board.value(score, a), board.value_range(score, a)) for a in agents],
+        ),
+        (f"vs {name(case, board.baseline)}", gains),
+    ]
+    notes = []
+    for heading, cells, meaning in _further_columns(board, score):
+        if any(texts := [cells.get(agent, "") for agent in agents]):
+            columns.append((heading, texts))
+            notes += [f"{words.capital(heading)}: {meaning}."] * bool(meaning)
+    caption = f"{words.score_title(case, score)} ({words.direction(case, score)})"
+    shown = [(heading, cells) for heading, cells in columns if any(cells)]
+    return Table(captioned(case, caption), shown, notes)
+
+
+def _further_columns(board: Scoreboard, score: str) -> Iterator[tuple[str, dict[str, str], str]]:
+    """Each one's heading, its cells by agent, and its meaning."""
+    case, results, details = board.case, board.results, board.details(score)
     if "range_low" in details:
-        low, high = details.pop("range_low"), details.pop("range_high")
-        text["range of assumptions"] = low.combine(high, lambda a, b: span(a, b, places))
-    for name, values in details.items():
-        text[name.replace("_", " ")] = values.apply(number, args=(decimals(values),))
-    text = text.astype("str").fillna("")
-    return text.loc[:, (text != "").any()]
+        ends = zip(details.index, details.pop("range_low"), details.pop("range_high"), strict=True)
+        spans = {a: words.span(low, high, words.supported(0, low, high)) for a, low, high in ends}
+        meaning = "the lowest and highest that the epidemic model gives on other assumptions"
+        yield "range of assumptions", {} if board.uncertain else spans, meaning
+    for key, values in details.items():
+        heading, meaning = glossary.detail(case, str(key))
+        yield heading, {a: _detail(board, str(key), values, a) for a in values.index}, meaning
+    if board.uncertain and len(case.contenders) > 1:
+        chances = board[score].loc[case.contenders, "chance_best"]
+        yield "chance best", chances.map(words.chance).to_dict(), _what_matters(board, score)
+    if results.published and score == results.scores[0]:
+        figures = {agent: words.number(value) for agent, value in results.published.items()}
+        yield "published", figures, "the figure that the original study gave"
+    if case.scores[score].name == "positives" and len(case.dates) >= _FEWEST_DAYS_FOR_QUARTERS:
+        gains = results.periods().groupby("agent")["relative"].agg(["min", "max"]).dropna()
+        gains = gains.drop(board.baseline, errors="ignore").map("{:+z.0%}".format).astype("str")
+        meaning = "the lowest and highest gain when the period is cut into four"
+        yield "by quarter", (gains["min"] + " to " + gains["max"]).to_dict(), meaning
 
 
-def _difference(row: pd.Series, places: int) -> str:
-    error = plus_minus(row.ci_high - row.difference, places)
-    share = f" ({percent(row.relative)})" if percent(row.relative) else ""
-    return f"{number(row.difference, places, signed=True)}{error}{share}"
+def _detail(board: Scoreboard, key: str, values: pd.Series, agent: str) -> str:
+    if key.startswith("share_"):
+        return words.share(values[agent])
+    places = words.decimals(values)
+    # A detail has no range of its own, so under uncertainty it gets two digits.
+    return words.number(
+        values[agent],
+        min(places, words.supported(0, 0, values[agent])) if board.uncertain else places,
+    )
 
 
-def sweep_winners(results: Results) -> list[list[str]]:
-    """A row for each case: its swept values, then its winners under each score."""
-    scores = results.scores
-    return [
-        [
-            *map(str, case.settings.values()),
-            *(_winner(case, standings.best(results, case, score)) for score in scores),
-        ]
-        for case in results.cases
+def _what_matters(board: Scoreboard, score: str) -> str:
+    """The meaning of "chance best", and the assumption that moves each agent's result most."""
+    keys = board[score]["matters_most"]
+    counts = keys[keys.isin(list(board.case.uncertainty))].value_counts()
+    text = "how often a policy came first as the assumptions were varied"
+    if len(board.case.uncertainty) == 1 or counts.empty:
+        return text
+    parts = [
+        f"{words.key_name(str(key))} for {words.count(count, 'policy', 'policies')}"
+        for key, count in counts.items()
     ]
+    return f"{text}. The assumption that matters most is {words.joined(parts)}"
 
 
-def value_winners(results: Results) -> list[list[str]]:
-    """The linear score's winner and those tied with it, on each side of V_p = V_n."""
-    case = results.case
-    sides = {"V_p > V_n": 1, "V_p = V_n": 0, "V_p < V_n": -1}
-    return [
-        [side, _winner(case, standings.value_leaders(results, sign))]
-        for side, sign in sides.items()
+def rank(board: Scoreboard, score: str, agent: str) -> str:
+    """An agent's rank, with = if it is shared. A yardstick has none, nor has a lone replication."""
+    place, tied = board[score].loc[agent, ["rank", "tied"]]
+    return "–" if pd.isna(place) or standings.no_winner(board.case) else f"{place}{'=' * int(tied)}"
+
+
+def overview(board: Scoreboard, name: Naming) -> Table:
+    """Every agent's score and rank under every score, in the order of the first."""
+    case = board.case
+    agents = list(board[next(iter(case.scores))].index)
+
+    def cell(score: str, agent: str) -> Cell:
+        shown = rank(board, score, agent)
+        return Cell(board.value(score, agent), f"rank {shown}" * (shown != "–"))
+
+    columns = [
+        ("policy", [Cell(name(case, agent), "", colour_of(case, agent)) for agent in agents]),
+        *((words.score_title(case, s), [cell(s, agent) for agent in agents]) for s in case.scores),
     ]
+    return Table(captioned(case, "Every policy on every score"), columns)
 
 
-def _winner(case: Case, best: Sequence[str]) -> str:
-    """The leaders of a case, for a cell of a table."""
+def values_of_results(board: Scoreboard, name: Naming) -> Table | None:
+    """The winner for several values of a result; None without a linear score or a rival."""
+    case = board.case
+    linear = [info.parameters for info in case.scores.values() if info.name == "linear"]
+    if not linear or len(case.contenders) == 1 or standings.no_winner(case):
+        return None
+    own = [(given["positive"], given["negative"]) for given in linear if "negative" in given]
+    pairs = list(dict.fromkeys([*own, *_VALUES_OF_RESULTS]))
+    best = [standings.value_leaders(board.results, *pair) for pair in pairs]
+    points = [" and ".join(map(words.exact, pair)) for pair in pairs]
+    columns = [
+        ("points for a positive and a negative", points),
+        ("best", [winners(case, agents, name) for agents in best]),
+    ]
+    note = (
+        "Policies that use the same number of kits keep the same order whenever a positive is "
+        "worth more than a negative. The values only decide which gaps are small enough to tie."
+    )
+    return Table(captioned(case, "The winner for other values of a result"), columns, [note])
+
+
+def winners(case: Case, best: Sequence[str], name: Naming) -> str:
+    """The agents in first place, as one cell."""
+    if standings.no_winner(case):
+        return "no winner"
     if standings.all_tie(case, best):
         return "all tie"
-    return " = ".join(marked(case, agent) for agent in best)
+    if len(best) > _MOST_TIED:
+        return f"{name(case, best[0])} = {len(best) - 1} others"
+    return " = ".join(name(case, agent) for agent in best)
+
+
+def captioned(case: Case, caption: str) -> str:
+    """A caption that names its case, if that is one of a sweep."""
+    return f"{caption}: {words.case_name(case)}" if case.settings else caption

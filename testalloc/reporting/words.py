@@ -1,30 +1,59 @@
-"""Numbers and findings as text, the same in the terminal and on the page."""
+"""Numbers, names and settings as text, the same in the terminal, in figures and on pages."""
 
 import datetime
 import math
 import re
 from collections.abc import Iterable, Sequence
 
-from testalloc.reporting import glossary, standings
+from testalloc.model.today import Sees
 from testalloc.results import Case, Results
-from testalloc.results.case import OWN_RESULTS
 
 INTERVALS = "Intervals are 95% and cover simulation error only."
-_MOST_CHANGE = 10
+_MOST_CHANGE = 10  # times the base; a larger change says only that the base is next to nothing
+_MOST_DECIMALS = 6
+_ROUNDING = 1e-9  # anything smaller is an error of floating point
 
 
 def decimals(values: Iterable[float]) -> int:
-    """Enough to show the largest of these values to three digits or more."""
+    """Enough decimal places to show the largest of some values to three digits or more.
+
+    Args:
+        values: Numbers that will be shown together.
+    """
     largest = max((abs(value) for value in values if math.isfinite(value)), default=0)
-    return min(max(2 - math.floor(math.log10(largest)), 0), 6) if largest > 1e-9 else 0
+    if largest <= _ROUNDING:
+        return 0
+    return min(max(2 - math.floor(math.log10(largest)), 0), _MOST_DECIMALS)
+
+
+def supported(value: float, low: float, high: float) -> int:
+    """The decimal places that a range supports: down to the second digit of its width.
+
+    Args:
+        value: The estimate.
+        low: The range's lower end.
+        high: Its upper end.
+
+    >>> number(177_930, supported(177_930, 104_000, 251_000))
+    '180,000'
+    """
+    most = decimals([value, low, high])
+    return min(1 - math.floor(math.log10(high - low)), most) if high - low > _ROUNDING else most
 
 
 def number(value: float, places: int = 0, signed: bool = False) -> str:
-    """
+    """A number with commas between its thousands; empty if it is unknown.
+
+    Args:
+        value: The number.
+        places: Decimal places; -1 rounds to tens, -2 to hundreds.
+        signed: Whether a positive number gets a plus sign.
+
     >>> number(-1234.56, 1), number(-0.001), number(3, signed=True), number(math.nan)
     ('-1,234.6', '0', '+3', '')
     """
-    return f"{value:{'+' if signed else ''}z,.{places}f}" if math.isfinite(value) else ""
+    form = f"{'+' if signed else ''}z,.{max(places, 0)}f"
+    return format(round(float(value), places), form) if math.isfinite(value) else ""
 
 
 def amount(value: float) -> str:
@@ -54,159 +83,201 @@ def share(value: float) -> str:
     return f"{value:z.1%}".replace(".0%", "%") if math.isfinite(value) else ""
 
 
+def chance(value: float) -> str:
+    """A chance to the nearest 5%, and never certain, as it comes from a few dozen draws.
+
+    >>> chance(0.68), chance(1), chance(0), chance(math.nan)
+    ('70%', '>95%', '<5%', '')
+    """
+    if math.isnan(value):
+        return ""
+    return ">95%" if value > 0.95 else "<5%" if value < 0.05 else f"{5 * round(20 * value)}%"
+
+
 def span(low: float, high: float, places: int = 0, signed: bool = False) -> str:
+    """Two numbers as "1 to 2"; empty if either is unknown. The rest is as in `number`."""
     ends = [number(end, places, signed) for end in (low, high)]
     return " to ".join(ends) if all(ends) else ""
 
 
 def plus_minus(reach: float, places: int = 0) -> str:
-    """Empty for an error that is unknown, or too small to show."""
+    """An error as " ± 2"; empty if it is unknown, or too small to show."""
     text = number(reach, places)
     return f" ± {text}" if text.strip("0.") else ""
 
 
-def percent(share: float) -> str:
-    """Empty for a change so large that its base must be next to nothing."""
-    return f"{share:+z.1%}" if abs(share) < _MOST_CHANGE else ""
+def percent(change: float, places: int = 1) -> str:
+    """A change as a signed percentage; empty if its base must be next to nothing.
+
+    Args:
+        change: A fraction of the base.
+        places: As in `number`.
+
+    >>> percent(0.708), percent(-0.2, 0), percent(500)
+    ('+70.8%', '-20%', '')
+    """
+    return f"{number(100 * change, places, signed=True)}%" if abs(change) < _MOST_CHANGE else ""
+
+
+def ordinal(place: int) -> str:
+    """A rank as it is said.
+
+    >>> [ordinal(place) for place in (2, 11, 23)]
+    ['2nd', '11th', '23rd']
+    """
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(0 if place // 10 % 10 == 1 else place % 10, "th")
+    return f"{place}{ending}"
 
 
 def joined(names: Sequence[str]) -> str:
-    """
+    """A list as it is said.
+
     >>> joined(["a", "b", "c"])
     'a, b and c'
     """
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def marked(case: Case, agent: str) -> str:
-    """An agent's label, saying so if it sees more than the others."""
-    return agent if case.sees[agent] == OWN_RESULTS else f"{agent} [sees {case.sees[agent]}]"
-
-
-def settings(case: Case) -> str:
-    return ", ".join(f"{key} = {value}" for key, value in case.settings.items())
-
-
 def count(amount: int, one: str, many: str = "") -> str:
-    """
+    """A number with its noun.
+
+    Args:
+        amount: How many.
+        one: The noun.
+        many: Its plural, if that is not the noun and an s.
+
     >>> count(1, "kit"), count(3142, "county", "counties")
     ('1 kit', '3,142 counties')
     """
     return f"{amount:,} {one if amount == 1 else many or one + 's'}"
 
 
+def capital(text: str) -> str:
+    """The text with its first letter a capital, and the others as they were."""
+    return text[:1].upper() + text[1:]
+
+
+def with_place_noun(case: Case, text: str) -> str:
+    """Our own text about counties, reworded for a case whose places are states or clinics."""
+    known = case.provenance
+    one = known.place_noun_singular
+    article = "an" if one[:1] in "aeio" else "a"
+    nouns = {"county": one, "counties": known.place_noun, "a county": f"{article} {one}"}
+    nouns |= {capital(ours): capital(theirs) for ours, theirs in nouns.items()}
+    return re.sub(rf"\b({'|'.join(nouns)})\b", lambda found: nouns[found[0]], text)
+
+
+def marked(case: Case, agent: str) -> str:
+    """An agent's label, saying so if it sees more than its own results."""
+    sees = case.sees[agent]
+    return agent if sees == Sees.OWN_RESULTS else f"{agent} [sees {sees}]"
+
+
+def title(case: Case, agent: str) -> str:
+    """An agent's name in plain words, with the settings in its label; or the user's own label.
+
+    Args:
+        case: Where it played.
+        agent: Its label.
+    """
+    about = case.about[agent]
+    name, bracket, settings = agent.partition("(")
+    if name != about.name or not about.title:
+        return agent
+    return with_place_noun(case, about.title) + f" ({settings}" * bool(bracket)
+
+
+def score_title(case: Case, score: str) -> str:
+    """A score's name in plain words, with its label if that says more.
+
+    Args:
+        case: Where it was used.
+        score: Its label.
+    """
+    info = case.scores[score]
+    return _labelled(with_place_noun(case, info.title), score, info.name)
+
+
+def goal(case: Case, score: str) -> str:
+    """What a score rewards, as words that follow "for". The arguments are as in `score_title`."""
+    info = case.scores[score]
+    text = with_place_noun(case, info.goal)
+    return _labelled(text, score, info.name) if text else f"the score {score}"
+
+
+def _labelled(text: str, label: str, name: str) -> str:
+    if not text or text == label:
+        return label
+    return text if label == name else f"{text} ({label.removeprefix(f'{name}(').removesuffix(')')})"
+
+
+def settings(case: Case) -> str:
+    """A case's swept keys and their values, as a scenario gives them."""
+    return ", ".join(f"{key} = {value}" for key, value in case.settings.items())
+
+
+def key_name(key: str) -> str:
+    """A scenario's key as words.
+
+    >>> key_name("world.result_delay")
+    'result delay'
+    """
+    return key.rpartition(".")[2].replace("_", " ")
+
+
+def case_name(case: Case) -> str:
+    """A case of a sweep in words, such as "kits per day 5,000, saturation 0.5"."""
+    parts = [
+        value
+        if key in ("window", "period")
+        else f"{key_name(key)} {exact(value) if type(value) in (int, float) else value}"
+        for key, value in case.settings.items()
+    ]
+    return ", ".join(parts)
+
+
+def case_noun(results: Results) -> str:
+    """What a sweep's cases are called. Not "case", which an official reads as a sick person."""
+    if results.swept in (["window"], ["period"]):
+        return "date window" if results.swept == ["window"] else "period"
+    return "setting"
+
+
 def setting(case: Case) -> str:
-    """Counties, dates, supply and replications, in a line."""
-    low, high = case.supply.min(), case.supply.max()
-    kits = count(low, "kit") if low == high else f"{span(low, high)} kits"
-    places = count(len(case.counties), "county", "counties")
-    return f"{places}, {dates(case)}, {kits} a day, {count(case.replications, 'replication')}"
+    """A case's places, dates and supply, in a line."""
+    known = case.provenance
+    places = count(len(case.counties), known.place_noun_singular, known.place_noun)
+    return f"{places}, {dates(case)}, {count(int(case.supply.sum()), 'kit')} in all"
 
 
 def dates(case: Case) -> str:
+    """A case's first and last days."""
     return period(*case.dates[[0, -1]].date)
 
 
 def period(first: datetime.date, last: datetime.date) -> str:
+    """A span of days, or the one day."""
     return str(first) if first == last else f"{first} to {last}"
 
 
 def direction(case: Case, score: str) -> str:
+    """A score's unit, and which way is better."""
     info = case.scores[score]
     way = f"{'higher' if info.higher_is_better else 'lower'} is better"
     return way if info.unit == score else f"{info.unit}; {way}"
 
 
 def intervals(case: Case) -> str:
+    """What a case's intervals cover, or why it has none."""
     alone = "There are no intervals: with one replication, any difference may be chance."
     return INTERVALS if case.replications > 1 else alone
 
 
 def ties(results: Results) -> str:
-    if results.cases[0].replications == 1:
-        return (
-            f"Agents within {results.margin * 100:g}% tie; one replication cannot rule out chance."
-        )
+    """The rule of `comparison.places`, in words."""
+    if all(case.replications == 1 for case in results.cases):
+        return "Without intervals, no policy is ranked above another."
     return (
-        f"Agents within {results.margin * 100:g}% of each other, or within simulation error, tie."
+        f"A rank is shared from its leader down to the last policy that is within "
+        f"{results.margin * 100:g}% of it, or within simulation error."
     )
-
-
-def finding(results: Results, case: Case, score: str) -> str:
-    """Who did best under a score and by how much, with ties called ties."""
-    best = standings.best(results, case, score)
-    sentence = _lead(results, case, score, best)
-    if rest := standings.best_unaided(results, case, score):
-        sentence += (
-            f" Among agents that see only their own results, {_lead(results, case, score, rest)}"
-        )
-    return f"For {glossary.score(results, score).goal}, {sentence}"
-
-
-def _lead(results: Results, case: Case, score: str, best: Sequence[str]) -> str:
-    means = dict(zip(case.agents, case.values(score).mean(axis=1), strict=True))
-    mean, base = means[best[0]], means.get(results.baseline, 0)
-    value, unit = number(mean, decimals(means.values())), case.scores[score].unit
-    amount = f"{value} ({unit})" if re.search(" (of|in) ", unit) else f"{value} {unit}"
-    if ends := standings.model_range(case, score, best[0]):
-        amount += f" ({span(*ends, decimals(ends))} under other assumptions)"
-    if results.baseline not in best and 0 < abs(mean - base) < _MOST_CHANGE * abs(base):
-        way = "more" if mean > base else "less"
-        share = abs(mean - base) / abs(base)
-        places = 1 if round(share, 2) in (0, 1) else 0  # "0% more" and "100% less" would mislead
-        amount += f", {share:.{places}%} {way} than {glossary.baseline(results)}"
-    if len(case.contenders) == 1:
-        return f"{marked(case, best[0])} scored {amount}. It had no rival."
-    if len(best) == 1:
-        return f"{marked(case, best[0])} did best, with {amount}."
-    if len(best) == len(case.agents):
-        return f"all the agents tied, at about {amount}."
-    return f"{joined([marked(case, agent) for agent in best])} tied for best, at about {amount}."
-
-
-def sweep_finding(results: Results, score: str) -> str:
-    """Whether one agent led throughout a sweep, and if none did, who led most often."""
-    cases = standings.cases_with(results, score)
-    top, led = standings.most_wins(results, score)
-    wins = sum(top[0] in best for best in led)
-    shown = labels(results)
-    names, total = joined([shown[agent] for agent in top]), count(len(cases), case_noun(results))
-    did = "did best" if all(len(b) == 1 for b in led if {*b} & {*top}) else "did best or tied"
-    if all(map(standings.all_tie, cases, led)):
-        sentence = f"all the agents tied in each of {total}."
-    elif wins == len(cases):
-        sentence = f"{names} {'tied for best' if top[1:] else did} in each of {total}."
-    else:
-        often = f"{'each ' * (len(top) > 1)}{did} in {wins:,} of {total}"
-        sentence = f"no agent always won: {names} {often}."
-    return f"For {glossary.score(results, score).goal}, {sentence}"
-
-
-def headline(results: Results, score: str) -> str:
-    """The finding of a single run or of a sweep."""
-    if len(results.cases) > 1:
-        return sweep_finding(results, score)
-    return finding(results, results.case, score)
-
-
-def trade_off(results: Results, other: str) -> str:
-    """Whether the first score and another pull different ways."""
-    case, first = results.case, results.scores[0]
-    both = [
-        a for a in standings.best(results, case, first) if a in standings.best(results, case, other)
-    ]
-    if both:
-        names = joined([marked(case, agent) for agent in both])
-        return f"On both {first} and {other}, no rival clearly beats {names}."
-    names = joined([marked(case, agent) for agent in standings.frontier(case, first, other)])
-    return f"No agent is best at both {first} and {other}. The choice is between {names}."
-
-
-def case_noun(results: Results) -> str:
-    """Not "case", which a health official reads as an infected person."""
-    return "date window" if results.swept == ["window"] else "setting"
-
-
-def labels(results: Results) -> dict[str, str]:
-    """Every agent's marked label."""
-    return {agent: marked(case, agent) for case in results.cases for agent in case.agents}

@@ -6,68 +6,125 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from testalloc.base.arrays import Floats
+from testalloc.base.arrays import Counts, Floats
 from testalloc.base.errors import require_between, require_choice
 from testalloc.results.case import Case
 from testalloc.results.tables import estimate
 from testalloc.scoring.counts import linear
 
 MARGIN = 0.01  # agents within this share of each other are a practical tie
-_PERIODS = 4
+_PERIODS = 4  # quarters: enough to show a lead that comes from one wave
+_ROUNDING = 1e-9  # a smaller gap is an error of floating point
 
 
-def beats(values: Floats, margin: float) -> np.ndarray:
-    """[i, j]: whether row i is above row j by more than both the margin and simulation error.
+def places(values: Floats, margin: float) -> Counts:
+    """Each row's rank, 1 for the highest mean. Every rank, winner and tie comes from here.
 
-    Agents share their luck in each replication, so the error is that of paired differences.
+    Going down the means, a rank is shared from its leader to the last row that the leader does
+    not clearly beat. So equal means share a rank, and a leader clearly beats all in lower ranks.
+
+    Args:
+        values: A score, shaped (agents, replications), with higher better.
+        margin: The share of a mean that a clear lead must exceed.
+
+    >>> places(np.array([[50.0, 50], [200, 200], [199, 199]]), 0.01).tolist()
+    [3, 1, 1]
+    """
+    means = values.mean(axis=1)
+    ranks = np.zeros(len(values), np.int64)
+    for leader in np.argsort(-means, kind="stable"):
+        if not ranks[leader]:
+            close = (ranks == 0) & ~_beaten_by(values[leader], values, margin)
+            sharing = (ranks == 0) & (means >= means[close].min() - _ROUNDING)
+            ranks[sharing] = np.count_nonzero(ranks) + 1
+    return ranks
+
+
+def _beaten_by(leader: Floats, values: Floats, margin: float) -> np.ndarray:
+    """Which rows trail the leader by more than both the margin and simulation error.
+
+    Agents share their luck in each replication, so the error is that of paired differences. One
+    replication has no interval (NaN), so there no lead is clear.
     """
     require_between("margin", margin, 0, 1)
-    size = np.abs(values.mean(axis=1))
-    gaps = [estimate(row - values) for row in values]
-    lead, least = (np.array([gap[key] for gap in gaps]) for key in ("mean", "ci_low"))
-    return (lead > margin * np.maximum.outer(size, size) + 1e-9) & ~(least <= 0)
+    gap = estimate(leader - values)
+    size = np.maximum(abs(leader.mean()), np.abs(values.mean(axis=1)))
+    return (gap["mean"] > margin * size + _ROUNDING) & (gap["ci_low"] > 0)
 
 
 def ranks(case: Case, margin: float) -> pd.DataFrame:
+    """The table of `Results.ranks` for one case. A yardstick takes no place from the others."""
     parts = []
+    usable = np.isin(case.agents, case.contenders)
     for score, info in case.scores.items():
-        values = case.values(score)
-        above = beats(info.sign * values, margin)
-        table = pd.DataFrame({"score": score, "agent": case.agents, **estimate(values)})
-        order = np.argsort(-info.sign * values.mean(axis=1), kind="stable")
-        table.insert(2, "rank", _shared_places(order, above))
-        table.insert(3, "tied", table["rank"].duplicated(keep=False))
-        table.insert(4, "best_rank", np.minimum(1 + above.sum(axis=0), table["rank"]))
-        table.insert(5, "worst_rank", len(values) - above.sum(axis=1))
-        parts.append(table.iloc[order])
+        values = info.sign * case.values(score)
+        rivals = values[usable]
+        rank = places(rivals, margin)
+        above = np.array([_beaten_by(row, rivals, margin) for row in rivals])
+        standing = {
+            "rank": rank,
+            "best_rank": np.minimum(1 + above.sum(axis=0), rank),
+            "worst_rank": len(rivals) - above.sum(axis=1),
+        }
+        table = pd.DataFrame({"score": score, "agent": case.agents})
+        table = table.join(pd.DataFrame(standing, np.flatnonzero(usable), dtype="Int64"))
+        table.insert(3, "tied", table["rank"].duplicated(keep=False) & usable)
+        order = np.argsort(-values.mean(axis=1), kind="stable")
+        parts.append(table.assign(**estimate(case.values(score))).iloc[order])
     table = pd.concat(parts, ignore_index=True).drop(columns="sd")
     return table.assign(sees=table["agent"].map(case.sees))
 
 
-def _shared_places(order: np.ndarray, above: np.ndarray) -> np.ndarray:
-    """Going down the order, agents share a place until its holder clearly beats one."""
-    places, holder = np.empty_like(order), 0
-    for position, agent in enumerate(order):
-        holder = position if above[order[holder], agent] else holder
-        places[agent] = holder + 1
-    return places
-
-
 def leaders(case: Case, score: str, margin: float, among: Sequence[str]) -> list[str]:
-    """The best of these agents, then those that it does not clearly beat."""
+    """The agents in first place, best mean first.
+
+    Args:
+        case: Where they played.
+        score: The score's label.
+        margin: As in `places`.
+        among: The agents to compare.
+    """
     values = case.scores[score].sign * case.values(score)[[case.agents.index(a) for a in among]]
-    order = np.argsort(-values.mean(axis=1), kind="stable")
-    places = _shared_places(order, beats(values, margin))
-    return [among[position] for position in order if places[position] == 1]
+    return _first_place(values, margin, among)
+
+
+def value_leaders(case: Case, v_p: float, v_n: float, margin: float) -> list[str]:
+    """The agents that would be in first place under a linear score, best mean first.
+
+    Args:
+        case: Where they played.
+        v_p: The value of a positive result.
+        v_n: The value of a negative one.
+        margin: As in `places`.
+    """
+    return _first_place(_linear_values(case, v_p, v_n), margin, case.contenders)
+
+
+def _first_place(values: Floats, margin: float, agents: Sequence[str]) -> list[str]:
+    rank = places(values, margin)
+    return [agents[n] for n in np.argsort(-values.mean(axis=1), kind="stable") if rank[n] == 1]
+
+
+def _linear_values(case: Case, v_p: float, v_n: float) -> Floats:
+    totals = [case.tallies[agent].each for agent in case.contenders]
+    return np.array([linear(each["positives"], each["kits"], v_p, v_n) for each in totals])
+
+
+def _named(case: Case, best: Sequence[str]) -> tuple[str | None, str]:
+    """The columns `winner` and `tied_with`. Without intervals, rivals have no winner."""
+    if case.replications == 1 and len(best) > 1:
+        return None, ", ".join(best)
+    return best[0], ", ".join(best[1:])
 
 
 def winners(case: Case, margin: float) -> pd.DataFrame:
-    best = {score: leaders(case, score, margin, case.contenders) for score in case.scores}
-    rows = [(score, agents[0], ", ".join(agents[1:])) for score, agents in best.items()]
+    """The table of `Results.winners` for one case."""
+    rows = [(s, *_named(case, leaders(case, s, margin, case.contenders))) for s in case.scores]
     return pd.DataFrame(rows, columns=["score", "winner", "tied_with"])
 
 
 def differences(case: Case, baseline: str) -> pd.DataFrame:
+    """The table of `Results.differences` for one case."""
     require_choice("baseline", baseline, case.agents)
     parts = []
     for score in case.scores:
@@ -75,7 +132,7 @@ def differences(case: Case, baseline: str) -> pd.DataFrame:
         base = values[case.agents.index(baseline)]
         gap = estimate(values - base)
         columns = {"difference": gap["mean"], "ci_low": gap["ci_low"], "ci_high": gap["ci_high"]}
-        relative = gap["mean"] / (abs(base.mean()) if abs(base.mean()) > 1e-9 else np.nan)
+        relative = gap["mean"] / (abs(base.mean()) if abs(base.mean()) > _ROUNDING else np.nan)
         parts.append(
             pd.DataFrame({"agent": case.agents, "score": score, **columns, "relative": relative})
         )
@@ -83,6 +140,7 @@ def differences(case: Case, baseline: str) -> pd.DataFrame:
 
 
 def periods(case: Case, baseline: str) -> pd.DataFrame:
+    """The table of `Results.periods` for one case."""
     require_choice("baseline", baseline, case.agents)
     spans = np.array_split(np.arange(len(case.dates)), min(_PERIODS, len(case.dates)))
     by_day = {agent: case.positives(agent).sum(axis=1) for agent in case.agents}
@@ -95,6 +153,7 @@ def periods(case: Case, baseline: str) -> pd.DataFrame:
 
 
 def pareto(case: Case, first: str, second: str) -> pd.DataFrame:
+    """The table of `Results.pareto` for one case."""
     means = np.array([case.values(score).mean(axis=1) for score in (first, second)]).T
     good = means * [case.scores[first].sign, case.scores[second].sign]
     usable = np.isin(case.agents, case.contenders)
@@ -106,19 +165,11 @@ def pareto(case: Case, first: str, second: str) -> pd.DataFrame:
 def value_grid(
     case: Case, positive: Sequence[float], negative: Sequence[float], margin: float
 ) -> pd.DataFrame:
-    agents = case.contenders
-    found, kits = (
-        np.array([case.tallies[agent].each[key] for agent in agents])
-        for key in ("positives", "kits")
-    )
-    # Every agent ships the same kits, so ties are judged on the part that they can change.
-    above = {sign: beats(sign * found, margin) for sign in (-1, 0, 1)}
+    """The table of `Results.value_grid` for one case."""
     rows = []
     for v_p, v_n in itertools.product(positive, negative):
-        scores = linear(found.mean(axis=1), kits.mean(axis=1), v_p, v_n)
-        best = int(scores.argmax())
-        level = np.compress(~above[int(np.sign(v_p - v_n))][best], agents)
-        winner = agents[best] if v_p != v_n else "all tie"
-        tied = ", ".join(a for a in level if a != winner) if v_p != v_n else ""
-        rows.append((v_p, v_n, winner, tied, scores[best]))
+        means = _linear_values(case, v_p, v_n).mean(axis=1)
+        best = value_leaders(case, v_p, v_n, margin)
+        level = len(best) > 1 and np.ptp(means) <= _ROUNDING
+        rows.append((v_p, v_n, *(("all tie", "") if level else _named(case, best)), means.max()))
     return pd.DataFrame(rows, columns=["v_p", "v_n", "winner", "tied_with", "linear"])

@@ -1,0 +1,226 @@
+"""A sweep's tables and curves, which set its cases side by side.
+
+`name` says how agents are to be called, as in `tables`.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from testalloc.reporting import drawing, findings, standings, tables, words
+from testalloc.reporting.colours import colour_of
+from testalloc.reporting.drawing import Cell
+from testalloc.reporting.scoreboard import Scoreboard
+from testalloc.reporting.tables import Column, Naming, Table
+from testalloc.results import Results
+
+MOST_LINES = 6  # in one chart; the eye cannot follow more
+MOST_COLUMNS = 6  # cases side by side; a longer sweep gives each agent's lowest and highest
+
+_SUPPLY_KEYS = ("kits_per_day", "kits_per_shipment")
+
+
+def winners(boards: list[Scoreboard], score: str, name: Naming) -> Table:
+    """A row for each case: who was best under a score, with what, and by how much.
+
+    Args:
+        boards: The cases' figures. Those without the score are passed over.
+        score: The score's label.
+        name: What to call an agent.
+    """
+    boards = [board for board in boards if score in board.case.scores]
+    first, leaders = boards[0], [(board, board.best(score)[0]) for board in boards]
+    gains = [Cell(*b.gain(score, a)) if a != b.baseline else "" for b, a in leaders]
+    columns: list[tuple[str, Column]] = [
+        ("where", [words.case_name(board.case) for board in boards]),
+        ("winner", [tables.winners(b.case, b.best(score), name) for b in boards]),
+        (
+            "best mean" + f" ({first.range_name})" * (first.case.replications > 1),
+            [Cell(b.value(score, a), b.value_range(score, a)) for b, a in leaders],
+        ),
+        (f"vs {name(first.case, first.baseline)}", gains),
+        ("chance best", [_chance(board, score) for board in boards]),
+    ]
+    title = f"{words.score_title(first.case, score)} ({words.direction(first.case, score)})"
+    return Table(title, [(heading, cells) for heading, cells in columns if any(cells)])
+
+
+def _chance(board: Scoreboard, score: str) -> str:
+    if not board.uncertain:
+        return ""
+    return words.chance(board[score].loc[board.best(score), "chance_best"].sum())
+
+
+def side_by_side(boards: list[Scoreboard], score: str, name: Naming) -> Table:
+    """A row for each agent and a column for each case. The arguments are as in `winners`."""
+    boards = [board for board in boards if score in board.case.scores]
+    cases = {agent: board.case for board in boards for agent in board[score].index}
+
+    def cell(board: Scoreboard, agent: str) -> Cell:
+        if agent not in board.case.tallies:
+            return Cell("–")
+        gain = board.gain(score, agent)[0] if agent != board.baseline else ""
+        return Cell(board.value(score, agent), gain)
+
+    columns = [
+        ("policy", [Cell(name(case, a), "", colour_of(case, a)) for a, case in cases.items()]),
+        *((words.case_name(b.case), [cell(b, agent) for agent in cases]) for b in boards),
+    ]
+    first = boards[0]
+    baseline = name(first.case, first.baseline)
+    return Table(f"{words.score_title(first.case, score)}, and the change from {baseline}", columns)
+
+
+def extremes(results: Results, score: str, name: Naming) -> Table:
+    """A row for each agent: its mean over all cases, its lowest and highest, and its wins.
+
+    Args:
+        results: The sweep.
+        score: The score's label.
+        name: What to call an agent.
+    """
+    cases, means = standings.cases_with(results, score), _means(results, score)
+    led, places = standings.most_wins(results, score)[1], words.decimals(means.mean())
+    agents = [(standings.case_of(results, agent), agent) for agent in means]
+
+    def ends(rows: pd.Series) -> list[Cell]:
+        return [
+            Cell(words.number(means[agent][row], places), words.case_name(cases[row]))
+            for agent, row in rows.items()
+        ]
+
+    columns: list[tuple[str, Column]] = [
+        ("policy", [Cell(name(case, a), "", colour_of(case, a)) for case, a in agents]),
+        ("mean", [words.number(mean, places) for mean in means.mean()]),
+        ("lowest", ends(means.idxmin())),
+        ("highest", ends(means.idxmax())),
+    ]
+    if not all(map(standings.no_winner, cases)):
+        columns.append(("times best", [f"{sum(a in best for best in led):,}" for a in means]))
+    total = words.count(len(cases), words.case_noun(results))
+    return Table(f"{words.score_title(cases[0], score)} across {total}", columns)
+
+
+def chart(results: Results, score: str) -> dict[str, Any] | None:
+    """The leading agents' lines along the one swept key; None unless its values have an order.
+
+    Args:
+        results: The sweep.
+        score: The score's label.
+    """
+    cases, (key, *others) = standings.cases_with(results, score), results.swept
+    x = [case.settings[key] for case in cases]
+    if others or len(cases) < 3 or not (key == "window" or np.asarray(x).dtype.kind in "iuf"):
+        return None
+    means = _means(results, score).set_axis(x).sort_index()
+    lines = []
+    for agent in leading(results, list(means)):
+        case = standings.case_of(results, agent)
+        lines.append(drawing.Line(words.title(case, agent), means[agent], colour_of(case, agent)))
+    along = [window[:10] for window in means.index] if key == "window" else list(means.index)
+    label = "first day of the window" if key == "window" else words.key_name(key)
+    return drawing.chart(along, lines, label, words.score_title(cases[0], score))
+
+
+def leading(results: Results, agents: list[str]) -> list[str]:
+    """As many of these agents as one chart can hold: the first ones, and the baseline."""
+    others = [agent for agent in agents if agent != results.baseline][: MOST_LINES - 1]
+    return [agent for agent in agents if agent in others or agent == results.baseline]
+
+
+def _means(results: Results, score: str) -> pd.DataFrame:
+    """A row for each case that has the score, and a column for each agent, best first."""
+    cases = standings.cases_with(results, score)
+    rows = [dict(zip(c.agents, c.values(score).mean(axis=1), strict=True)) for c in cases]
+    means = pd.DataFrame(rows)
+    order = (-cases[0].scores[score].sign * means.mean()).sort_values(kind="stable")
+    return means[order.index]
+
+
+class SupplyCurve:
+    """What more kits would find. Where other keys are swept too, they keep their first values.
+
+    Args:
+        results: A sweep for which `is_swept` holds.
+    """
+
+    def __init__(self, results: Results) -> None:
+        first = results.cases[0]
+        self._key = next(key for key in results.swept if key in _SUPPLY_KEYS)
+        fixed = {key: value for key, value in first.settings.items() if key != self._key}
+        self._results = results.select(**fixed)
+        self._case = replace(first, settings=fixed)
+        self._curve = self._results.supply_curve().sort_values("kits", kind="stable")
+        self._agent = standings.most_wins(self._results, results.scores[0])[0][0]
+        exact = first.assumptions.get("specificity", 1) == 1
+        self._found = (
+            "positives" if exact and "specificity" not in first.uncertainty else "true positives"
+        )
+
+    @staticmethod
+    def is_swept(results: Results) -> bool:
+        """Whether a run tries more than one supply."""
+        keys = [key for key in results.swept if key in _SUPPLY_KEYS]
+        return any(len({case.settings[key] for case in results.cases}) > 1 for key in keys)
+
+    def sentence(self) -> str:
+        """What the next 10,000 kits find at the smallest supply and at the largest."""
+        steps = self._of(self._agent).dropna(subset="per_10000_more")
+        if steps.empty:
+            return ""
+        parts = []
+        for row in steps.iloc[[0, -1]].drop_duplicates("kits").itertuples():
+            cost = _rough(row.cost_per_further_case) if self._priced else ""
+            parts.append(
+                f"about {_rough(row.per_10000_more)} more {self._found} at {row.kits:,.0f} kits in "
+                "all" + f" (at a cost of {cost} each)" * bool(cost)
+            )
+        who = findings.quoted(standings.case_of(self._results, self._agent), self._agent)
+        return f"With {who}, the next 10,000 kits find {', and '.join(parts)}."
+
+    def table(self, name: Naming) -> Table:
+        """The best agent's curve, a row for each supply."""
+        curve = self._of(self._agent)
+        columns: list[tuple[str, Column]] = [
+            ("kits in all", [words.number(kits) for kits in curve["kits"]]),
+            (self._found, [self._count(found) for found in curve["found"]]),
+            ("the next 10,000 kits find", [_rough(more) for more in curve["per_10000_more"]]),
+        ]
+        notes = []
+        if self._priced:
+            costs = [_rough(cost) for cost in curve["cost_per_further_case"]]
+            columns.append(("cost of each further case", costs))
+            notes = [f"Costs are at a price of {words.exact(self._results.price_per_kit)} a kit."]
+        who = name(standings.case_of(self._results, self._agent), self._agent)
+        return Table(
+            tables.captioned(self._case, f"What more kits find with {who}"), columns, notes
+        )
+
+    def chart(self) -> dict[str, Any]:
+        """Positives against kits, for the leading agents."""
+        found = self._curve.pivot_table("found", "kits", "agent")
+        lines = []
+        for agent in leading(self._results, list(found.mean().sort_values().index[::-1])):
+            case = standings.case_of(self._results, agent)
+            lines.append(
+                drawing.Line(words.title(case, agent), found[agent], colour_of(case, agent))
+            )
+        label = tables.captioned(self._case, f"{words.capital(self._found)} found")
+        return drawing.chart(list(found.index), lines, "kits in all", label)
+
+    @property
+    def _priced(self) -> bool:
+        return self._results.price_per_kit is not None
+
+    def _of(self, agent: str) -> pd.DataFrame:
+        return self._curve[self._curve["agent"] == agent]
+
+    def _count(self, found: float) -> str:
+        return _rough(found) if self._case.uncertainty else words.amount(found)
+
+
+def _rough(value: float) -> str:
+    """Two digits, as these figures are differences of noisy means."""
+    return words.number(value, words.supported(value, 0, abs(value))) if np.isfinite(value) else ""

@@ -1,0 +1,229 @@
+"""What a run found, in sentences for a reader who has met none of its policies or scores."""
+
+import re
+from collections.abc import Sequence
+
+from testalloc.reporting import glossary, standings, words
+from testalloc.reporting.scoreboard import Scoreboard
+from testalloc.results import Case, Results
+
+_MOST_NAMED = 3  # policies in one sentence; more are counted
+_SURE = 0.9  # the share of draws that a winner must take for the advice to count as safe
+
+
+def headline(results: Results, score: str) -> str:
+    """Who did best under a score, in a single run or across a sweep.
+
+    Args:
+        results: The run or sweep.
+        score: The score's label.
+    """
+    if len(results.cases) > 1:
+        return _across_cases(results, score)
+    return finding(Scoreboard(results), score)
+
+
+def finding(board: Scoreboard, score: str) -> str:
+    """Who did best in one case and by how much, with ties called ties.
+
+    Args:
+        board: The case's figures.
+        score: The score's label.
+    """
+    return f"For {words.goal(board.case, score)}, {_lead(board, score, board.best(score))}"
+
+
+def qualifications(board: Scoreboard, score: str) -> list[str]:
+    """What must be read with a `finding`: false results, assumptions, and any edge in knowledge."""
+    if standings.no_winner(board.case):
+        return []
+    sentences = [*_details(board, score), *_certainty(board, score)]
+    if rest := standings.best_unaided(board.results, board.case, score):
+        lead = _lead(board, score, rest)
+        sentences.append(f"Among policies that use only their own kits' results, {lead}")
+    return sentences
+
+
+def explained(results: Results) -> list[str]:
+    """The agents that the first score's headline names, if few enough to explain beside it."""
+    named, _ = standings.most_wins(results, results.scores[0])
+    if len(results.cases) == 1:
+        named += standings.best_unaided(results, results.case, results.scores[0])
+    return named if len(named) <= _MOST_NAMED and not standings.no_winner(results.cases[0]) else []
+
+
+def costs(board: Scoreboard) -> dict[str, list[str]]:
+    """For each winner under the first score, a sentence on every score on which it falls short.
+
+    Args:
+        board: The case's figures.
+    """
+    first, *others = board.case.scores
+    if not others or standings.no_winner(board.case) or len(board.case.contenders) == 1:
+        return {}
+    return {
+        agent: [_cost(board, score, agent) for score in others if agent not in board.best(score)]
+        for agent in board.best(first)[:_MOST_NAMED]
+    }
+
+
+def trade_off(board: Scoreboard, other: str) -> str:
+    """Whether the first score and another pull different ways.
+
+    Args:
+        board: The case's figures.
+        other: The other score's label.
+    """
+    case = board.case
+    first = next(iter(case.scores))
+    both = f"both {words.goal(case, first)} and {words.goal(case, other)}"
+    if agents := [agent for agent in board.best(first) if agent in board.best(other)]:
+        return f"For {both}, no rival clearly beats {names(case, agents)}."
+    frontier = [quoted(case, agent) for agent in standings.frontier(case, first, other)]
+    return f"No policy is best for {both}. The choice is between {words.joined(frontier)}."
+
+
+def quoted(case: Case, agent: str) -> str:
+    """An agent's title in quotation marks, which set it off in a sentence."""
+    return f"“{words.title(case, agent)}”"
+
+
+def names(case: Case, agents: Sequence[str]) -> str:
+    """Some of a case's agents as they are listed in a sentence."""
+    return _listed([quoted(case, agent) for agent in agents])
+
+
+def _listed(titles: list[str]) -> str:
+    if len(titles) > _MOST_NAMED:
+        titles = [*titles[: _MOST_NAMED - 1], f"{len(titles) - _MOST_NAMED + 1} others"]
+    return words.joined(titles)
+
+
+def _with_unit(case: Case, score: str, value: str) -> str:
+    unit = case.scores[score].unit
+    return f"{value} ({unit})" if re.search(" (of|in|from) |,", unit) else f"{value} {unit}"
+
+
+def _lead(board: Scoreboard, score: str, best: Sequence[str]) -> str:
+    case, leader = board.case, best[0]
+    if standings.no_winner(case):
+        ends = sorted((best[0], best[-1]), key=board[score]["mean"].get)
+        scored = _with_unit(case, score, " to ".join(board.value(score, end) for end in ends))
+        return (
+            f"there is no winner: one replication cannot tell a lead from luck. The policies "
+            f"scored {scored}."
+        )
+    about = "about " * (board.uncertain or len(best) > 1)
+    amount = about + _with_unit(case, score, board.value(score, leader))
+    if board.uncertain and (ends_text := board.value_range(score, leader)):
+        amount += f" (90% range {ends_text})"
+    elif modelled := standings.model_range(case, score, leader):
+        amount += f" ({words.span(*modelled, words.supported(0, *modelled))} on other assumptions)"
+    if board.baseline not in best:
+        amount += _over_baseline(board, score, leader)
+    if len(case.contenders) == 1:
+        return f"{names(case, best)} scored {amount}. It had no rival."
+    if standings.all_tie(case, best):
+        return f"all the policies tied, at {amount}."
+    outcome = "did best, with" if len(best) == 1 else "tied for best, at"
+    return f"{names(case, best)} {outcome} {amount}."
+
+
+def _over_baseline(board: Scoreboard, score: str, agent: str) -> str:
+    gain = board[score].at[agent, "gain"]
+    shown, ends = board.gain(score, agent)
+    if not shown.endswith("%") or gain == 0:
+        return ""
+    places = 1 if round(abs(gain), 2) in (0, 1) else 0  # "0% more" and "100% less" would mislead
+    size = shown.lstrip("+-") if board.uncertain else f"{abs(gain):.{places}%}"
+    text = f", {size} {'more' if gain > 0 else 'less'} than {quoted(board.case, board.baseline)}"
+    return f"{text} ({ends})" if board.uncertain and ends else text
+
+
+def _details(board: Scoreboard, score: str) -> list[str]:
+    """The details that change how the winner's figure must be read."""
+    found = board.details(score).loc[board.best(score)[0]]
+    sentences = []
+    if false := found.get("false_positives"):
+        places = min(board.places(score, str(found.name)), 0)
+        count = words.number(false, max(places, words.supported(false, 0, false)))
+        sentences.append(f"Its kits also gave about {count} false positives.")
+    if "share_at_cap" in found:
+        sentences.append(
+            f"This is a replay of real tests, and {words.share(found['share_at_cap'])} of its kits "
+            "went where it took every test that was run. The higher that share, the more it owes "
+            "to the real planners' choices."
+        )
+    return sentences
+
+
+def _certainty(board: Scoreboard, score: str) -> list[str]:
+    """Whether the winner holds throughout the assumptions' ranges, and which matters most."""
+    if not board.uncertain:
+        return []
+    case, table, best = board.case, board[score], board.best(score)
+    key = table.at[best[0], "matters_most"]
+    sentences = []
+    if len(case.contenders) > len(best):
+        chances = table.loc[case.contenders, "chance_best"].sort_values(ascending=False)
+        who, chance = names(case, best), chances[best].sum()
+        if chance >= _SURE:
+            subject = "It is" if len(best) == 1 else "One of them is"
+            sentences.append(
+                f"{subject} best across the assumptions tried (chance {words.chance(chance)})."
+            )
+        else:
+            rival = chances.drop(best).index[0]
+            sentences.append(
+                f"The winner depends on the assumptions: the chance of being best is "
+                f"{words.chance(chance)} for {who}, and {words.chance(chances[rival])} for "
+                f"{quoted(case, rival)}{_when_ahead(board, score, rival, best[0])}."
+            )
+    if key in case.uncertainty:
+        sentences.append(f"The assumption that matters most is {glossary.uncertain(case, key)}.")
+    return sentences
+
+
+def _when_ahead(board: Scoreboard, score: str, rival: str, leader: str) -> str:
+    """Which end of which assumption favours a rival, if one clearly does."""
+    draws = board.results.by_draw.query("score == @score").set_index(["agent", "draw"])
+    gap = board.case.scores[score].sign * (draws.loc[rival, "value"] - draws.loc[leader, "value"])
+    assumed = draws.loc[leader, list(board.case.uncertainty)]
+    links = assumed.loc[:, assumed.nunique() > 1].corrwith(gap) if gap.nunique() > 1 else gap[:0]
+    links = links[links.abs() > 0.5]  # a weaker link explains under a quarter of the gap
+    if links.empty:
+        return ""
+    key = links.abs().idxmax()
+    return f", which gains when {words.key_name(key)} is {'high' if links[key] > 0 else 'low'}"
+
+
+def _cost(board: Scoreboard, score: str, agent: str) -> str:
+    case, table, leader = board.case, board[score], board.best(score)[0]
+    rank = table.at[agent, "rank"]
+    place = "last" if rank == table["rank"].max() else words.ordinal(rank)
+    own = _with_unit(case, score, board.value(score, agent))
+    return (
+        f"{'joint ' * bool(table.at[agent, 'tied'])}{place} of {len(case.contenders)} for "
+        f"{words.goal(case, score)}: {own}, against {board.value(score, leader)} for "
+        f"{quoted(case, leader)}"
+    )
+
+
+def _across_cases(results: Results, score: str) -> str:
+    """Whether one agent led throughout a sweep, and if none did, who led most often."""
+    cases = standings.cases_with(results, score)
+    top, led = standings.most_wins(results, score)
+    wins = sum(top[0] in best for best in led)
+    who = _listed([quoted(standings.case_of(results, agent), agent) for agent in top])
+    total = words.count(len(cases), words.case_noun(results))
+    did = "did best" if all(len(b) == 1 for b in led if {*b} & {*top}) else "did best or tied"
+    if all(map(standings.no_winner, cases)):
+        sentence = "there is no winner: one replication cannot tell a lead from luck."
+    elif all(map(standings.all_tie, cases, led)):
+        sentence = f"all the policies tied in each of {total}."
+    elif wins == len(cases):
+        sentence = f"{who} {'tied for best' if top[1:] else did} in each of {total}."
+    else:
+        often = f"{'each ' * (len(top) > 1)}{did} in {wins:,} of {total}"
+        sentence = f"no policy always won: {who} {often}."
+    return f"For {words.goal(cases[0], score)}, {sentence}"
