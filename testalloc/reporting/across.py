@@ -40,10 +40,10 @@ def winners(boards: list[Scoreboard], score: str, name: Naming) -> Table:
             "best mean" + f" ({first.range_name})" * (first.case.replications > 1),
             [Cell(b.value(score, a), b.value_range(score, a)) for b, a in leaders],
         ),
-        (f"vs {name(first.case, first.baseline)}", gains),
+        ("change", gains),
         ("chance best", [_chance(board, score) for board in boards]),
     ]
-    title = f"{words.score_title(first.case, score)} ({words.direction(first.case, score)})"
+    title = tables.score_caption(first, score, name)
     return Table(title, [(heading, cells) for heading, cells in columns if any(cells)])
 
 
@@ -68,9 +68,7 @@ def side_by_side(boards: list[Scoreboard], score: str, name: Naming) -> Table:
         ("policy", [Cell(name(case, a), "", colour_of(case, a)) for a, case in cases.items()]),
         *((words.case_name(b.case), [cell(b, agent) for agent in cases]) for b in boards),
     ]
-    first = boards[0]
-    baseline = name(first.case, first.baseline)
-    return Table(f"{words.score_title(first.case, score)}, and the change from {baseline}", columns)
+    return Table(tables.score_caption(boards[0], score, name), columns)
 
 
 def extremes(results: Results, score: str, name: Naming) -> Table:

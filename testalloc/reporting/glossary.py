@@ -104,13 +104,12 @@ def programme(case: Case) -> list[str]:
 
 def _deliveries(case: Case) -> Iterator[str]:
     every, transit = case.assumptions.get("every", 1), case.assumptions.get("transit", 0)
-    low, high = case.supply.min(), case.supply.max()
-    # The first shipment holds only what has reached the depot by then, so the mean would mislead.
+    # The first shipment holds only what has reached the depot by then, so it is left out.
     loads = [
         case.supply[day - every + 1 : day + 1].sum()
-        for day in range(every, len(case.supply), every)
+        for day in range(every * (every > 1), len(case.supply), every)
     ]
-    low, high = (min(loads), max(loads)) if every > 1 and loads else (low, high)
+    low, high = min(loads or case.supply[:1]), max(loads or case.supply[:1])
     kits = words.count(int(low), "kit") if low == high else f"{words.span(low, high)} kits"
     when = {1: "day", 7: "week"}.get(every, f"{every} days")
     box = case.assumptions.get("box_size", 1)
@@ -164,7 +163,7 @@ def _results(case: Case) -> Iterator[str]:
     delay = _setting(case, "result_delay") if _is_set(case, "result_delay", 0) else ""
     when = f"after {delay} day{'s' * (delay != '1')}" if delay else "the same day"
     some = f"Only {_shares(case, 'reported')} of results" if _is_set(case, "reported", 1) else ""
-    yield f"{some or 'Results'} come back to the planner, {when}."
+    yield f"{some or 'Results'} come back to the planner {when}."
 
 
 def _is_set(case: Case, key: str, neutral: object) -> bool:

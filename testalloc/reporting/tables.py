@@ -61,16 +61,15 @@ def ranking(board: Scoreboard, score: str, name: Naming) -> Table:
             f"mean{ranges}",
             [Cell(board.value(score, a), board.value_range(score, a)) for a in agents],
         ),
-        (f"vs {name(case, board.baseline)}", gains),
+        ("change", gains),
     ]
     notes = []
     for heading, cells, meaning in _further_columns(board, score):
         if any(texts := [cells.get(agent, "") for agent in agents]):
             columns.append((heading, texts))
             notes += [f"{words.capital(heading)}: {meaning}."] * bool(meaning)
-    caption = f"{words.score_title(case, score)} ({words.direction(case, score)})"
     shown = [(heading, cells) for heading, cells in columns if any(cells)]
-    return Table(captioned(case, caption), shown, notes)
+    return Table(captioned(case, score_caption(board, score, name)), shown, notes)
 
 
 def _further_columns(board: Scoreboard, score: str) -> Iterator[tuple[str, dict[str, str], str]]:
@@ -176,6 +175,13 @@ def winners(case: Case, best: Sequence[str], name: Naming) -> str:
     return " = ".join(name(case, agent) for agent in best)
 
 
+def score_caption(board: Scoreboard, score: str, name: Naming) -> str:
+    """What a score's table holds, and what its changes are measured from."""
+    case = board.case
+    change = f", with the change from “{name(case, board.baseline)}”" * (len(case.agents) > 1)
+    return f"{words.score_title(case, score)} ({words.direction(case, score)}){change}"
+
+
 def captioned(case: Case, caption: str) -> str:
     """A caption that names its case, if that is one of a sweep."""
-    return f"{caption}: {words.case_name(case)}" if case.settings else caption
+    return f"{words.capital(words.case_name(case))}. {caption}" if case.settings else caption
