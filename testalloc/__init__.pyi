@@ -70,6 +70,7 @@ from .planning import recommend as recommend
 from .planning import save_backtest as save_backtest
 from .planning import save_plan as save_plan
 from .reporting.maps import plot_maps as plot_maps
+from .reporting.page import report_page as report_page
 from .reporting.page import write_report as write_report
 from .reporting.plan import plot_plan as plot_plan
 from .reporting.scores import plot_ranks as plot_ranks

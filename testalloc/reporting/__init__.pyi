@@ -1,4 +1,5 @@
 from .maps import plot_maps as plot_maps
+from .page import report_page as report_page
 from .page import write_report as write_report
 from .plan import plot_plan as plot_plan
 from .scores import plot_ranks as plot_ranks

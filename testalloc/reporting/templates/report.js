@@ -14,6 +14,7 @@ let listAll = false;
 
 const amount = (value) =>
   value.toLocaleString("en-US", { maximumFractionDigits: value < 10 ? 1 : 0 });
+const count = (value, noun) => `${amount(value)} ${noun}${amount(value) === "1" ? "" : "s"}`;
 const percent = (share) => (Number.isNaN(share) ? "no reports" : `${(100 * share).toFixed(1)}%`);
 const formats = { kits: amount, positives: amount, rates: percent };
 const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
@@ -139,7 +140,7 @@ function show() {
   step.setAttribute("aria-valuetext", period([step.valueAsNumber]));
   byId("showing").textContent = showing;
   byId("readout").textContent =
-    `${run.places[where]}: ${amount(kits)} kits, ${amount(positives)} positive results; ` +
+    `${run.places[where]}: ${count(kits, "kit")}, ${count(positives, "positive result")}; ` +
     `${Number.isNaN(rates) ? "" : "positivity "}${percent(rates)}.`;
   showMap("kits", everywhere.map((sums) => sums.kits / sums.days / run.units[sums.where]));
   showMap("rates", everywhere.map((sums) => sums.rates));
@@ -208,6 +209,7 @@ date.addEventListener("blur", () => {
 search.addEventListener("input", show);
 // Not on every move of the slider: browsers limit how often the history may be written.
 for (const event of ["change", "click"]) byId("where").addEventListener(event, remember);
+addEventListener("hashchange", remember); // following a link within the page starts a new entry
 addEventListener("beforeprint", unfoldWhilePrinting);
 
 date.value = run.firsts[0];
