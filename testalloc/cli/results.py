@@ -114,8 +114,7 @@ def _show_finding(results: Results, board: Scoreboard) -> None:
         _say(across.SupplyCurve(results).sentence())
     for agent in findings.explained(results):
         case = standings.case_of(results, agent)
-        description = words.with_place_noun(case, case.about[agent].description)
-        _say(f"{findings.quoted(case, agent)} is {agent}: {description}", "dim")
+        _say(f"{findings.quoted(case, agent)} is {agent}: {words.description(case, agent)}", "dim")
 
 
 def _room() -> int:

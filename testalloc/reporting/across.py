@@ -170,9 +170,9 @@ class SupplyCurve:
             return ""
         parts = []
         for row in steps.iloc[[0, -1]].drop_duplicates("kits").itertuples():
-            cost = _rough(row.cost_per_further_case) if self._priced else ""
+            cost = words.rough(row.cost_per_further_case) if self._priced else ""
             parts.append(
-                f"about {_rough(row.per_10000_more)} more {self._found} at {row.kits:,.0f} kits in "
+                f"about {words.rough(row.per_10000_more)} more {self._found} at {row.kits:,.0f} kits in "
                 "all" + f" (at a cost of {cost} each)" * bool(cost)
             )
         who = findings.quoted(standings.case_of(self._results, self._agent), self._agent)
@@ -184,11 +184,11 @@ class SupplyCurve:
         columns: list[tuple[str, Column]] = [
             ("kits in all", [words.number(kits) for kits in curve["kits"]]),
             (self._found, [self._count(found) for found in curve["found"]]),
-            ("the next 10,000 kits find", [_rough(more) for more in curve["per_10000_more"]]),
+            ("the next 10,000 kits find", [words.rough(more) for more in curve["per_10000_more"]]),
         ]
         notes = []
         if self._priced:
-            costs = [_rough(cost) for cost in curve["cost_per_further_case"]]
+            costs = [words.rough(cost) for cost in curve["cost_per_further_case"]]
             columns.append(("cost of each further case", costs))
             notes = [f"Costs are at a price of {words.exact(self._results.price_per_kit)} a kit."]
         who = name(standings.case_of(self._results, self._agent), self._agent)
@@ -216,9 +216,4 @@ class SupplyCurve:
         return self._curve[self._curve["agent"] == agent]
 
     def _count(self, found: float) -> str:
-        return _rough(found) if self._case.uncertainty else words.amount(found)
-
-
-def _rough(value: float) -> str:
-    """Two digits, as these figures are differences of noisy means."""
-    return words.number(value, words.supported(value, 0, abs(value))) if np.isfinite(value) else ""
+        return words.rough(found) if self._case.uncertainty else words.amount(found)

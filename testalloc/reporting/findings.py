@@ -145,9 +145,7 @@ def _details(board: Scoreboard, score: str) -> list[str]:
     found = board.details(score).loc[board.best(score)[0]]
     sentences = []
     if false := found.get("false_positives"):
-        places = min(board.places(score, str(found.name)), 0)
-        count = words.number(false, max(places, words.supported(false, 0, false)))
-        sentences.append(f"Its kits also gave about {count} false positives.")
+        sentences.append(f"Its kits also gave about {words.rough(false)} false positives.")
     if "share_at_cap" in found:
         sentences.append(
             f"This is a replay of real tests, and {words.share(found['share_at_cap'])} of its kits "

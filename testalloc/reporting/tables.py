@@ -99,12 +99,9 @@ def _further_columns(board: Scoreboard, score: str) -> Iterator[tuple[str, dict[
 def _detail(board: Scoreboard, key: str, values: pd.Series, agent: str) -> str:
     if key.startswith("share_"):
         return words.share(values[agent])
-    places = words.decimals(values)
-    # A detail has no range of its own, so under uncertainty it gets two digits.
-    return words.number(
-        values[agent],
-        min(places, words.supported(0, 0, values[agent])) if board.uncertain else places,
-    )
+    if board.uncertain:
+        return words.rough(values[agent])
+    return words.number(values[agent], words.decimals(values))
 
 
 def _what_matters(board: Scoreboard, score: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from testalloc.model.today import Sees
 from testalloc.results import Case, Results
+from testalloc.results.about import AgentInfo
 
 INTERVALS = "Intervals are 95% and cover simulation error only."
 _MOST_CHANGE = 10  # times the base; a larger change says only that the base is next to nothing
@@ -63,6 +64,15 @@ def amount(value: float) -> str:
     ('1,234', '2.5', '3')
     """
     return number(value, int(abs(value) < 10)).removesuffix(".0")
+
+
+def rough(value: float) -> str:
+    """Two digits of an estimate that has no range of its own; empty if it is unknown.
+
+    >>> rough(4412), rough(0.04412), rough(math.inf)
+    ('4,400', '0.044', '')
+    """
+    return number(value, supported(value, 0, abs(value))) if math.isfinite(value) else ""
 
 
 def exact(value: float) -> str:
@@ -180,11 +190,16 @@ def title(case: Case, agent: str) -> str:
         case: Where it played.
         agent: Its label.
     """
-    about = case.about[agent]
+    about = case.about.get(agent, AgentInfo(agent))
     name, bracket, settings = agent.partition("(")
     if name != about.name or not about.title:
         return agent
     return with_place_noun(case, about.title) + f" ({settings}" * bool(bracket)
+
+
+def description(case: Case, agent: str) -> str:
+    """What an agent does, in plain words. The arguments are as in `title`."""
+    return with_place_noun(case, case.about.get(agent, AgentInfo(agent)).description)
 
 
 def score_title(case: Case, score: str) -> str:
