@@ -18,6 +18,7 @@ _NOTES_SHOWN = 6
 
 _WIDTH = 120
 _WIDEST_CELL = 52  # so that a row's name and any one column fit
+_NARROWEST_HEADING = 20  # a line of a word or three
 _GAP = 2  # between columns
 
 Column = tuple[str, list[str]]
@@ -87,14 +88,14 @@ def _frontiers(case: Case) -> Table:
 
 
 def _show_sweep(results: Results, boards: list[Scoreboard]) -> None:
-    for score in dict.fromkeys(score for board in boards for score in board.case.scores):
-        _show(across.winners(boards, score, words.marked))
+    few = len(results.cases) <= across.MOST_COLUMNS
+    for score in results.scores if few else results.scores[:1]:
+        _show(across.winners(boards, score, lambda _, label: label))
     if len(boards) < len(results.cases):
-        _say(
-            f"Those are the first {len(boards)} of {len(results.cases):,}; ranks.csv has them all."
-        )
-    if len(results.cases) > across.MOST_COLUMNS:
-        _show(across.extremes(results, results.scores[0], words.marked))
+        _say(f"Those are the first {len(boards)}; ranks.csv has them all.")
+    if not few:
+        for score in results.scores:
+            _show(across.extremes(results, score, words.marked))
     elif len(results.cases) > _CASES_IN_FULL:
         _show(across.side_by_side(boards, results.scores[0], words.marked))
     if across.SupplyCurve.is_swept(results):
@@ -128,7 +129,7 @@ def _say(text: str, style: str = "") -> None:
 def _show(table: Table) -> None:
     """Print a table, in as many parts as it takes to fit. Each repeats the names of the rows."""
     names, *columns = (
-        (_folded(heading), [_folded(str(cell)) for cell in cells])
+        _folded(heading, [str(cell) for cell in cells])
         for heading, cells in table.columns
         if not isinstance(cells[0], Bar)
     )
@@ -155,5 +156,8 @@ def _width(column: Column) -> int:
     return _GAP + max(len(line) for text in (heading, *cells) for line in text.split("\n"))
 
 
-def _folded(text: str) -> str:
-    return textwrap.fill(text, _WIDEST_CELL, break_on_hyphens=False)
+def _folded(heading: str, cells: list[str]) -> Column:
+    """Long cells over several lines, and a heading that does not widen its column needlessly."""
+    cells = [textwrap.fill(cell, _WIDEST_CELL, break_on_hyphens=False) for cell in cells]
+    width = max(_width(("", cells)) - _GAP, _NARROWEST_HEADING)
+    return textwrap.fill(heading, width, break_on_hyphens=False), cells

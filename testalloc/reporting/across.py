@@ -34,7 +34,7 @@ def winners(boards: list[Scoreboard], score: str, name: Naming) -> Table:
     first, leaders = boards[0], [(board, board.best(score)[0]) for board in boards]
     gains = [Cell(*b.gain(score, a)) if a != b.baseline else "" for b, a in leaders]
     columns: list[tuple[str, Column]] = [
-        ("where", [words.case_name(board.case) for board in boards]),
+        (first.case_noun, [words.case_name(board.case) for board in boards]),
         ("winner", [tables.winners(b.case, b.best(score), name) for b in boards]),
         (
             "best mean" + f" ({first.range_name})" * (first.case.replications > 1),

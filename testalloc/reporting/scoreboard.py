@@ -23,6 +23,7 @@ class Scoreboard:
     def __init__(self, results: Results, case: Case | None = None) -> None:
         self.case = case or results.cases[0]
         self.results = standings.alone(results, self.case)
+        self.case_noun = words.case_noun(results)
         self.baseline = self.results.baseline
         self.uncertain = bool(self.case.uncertainty) and self.case.replications > 1
         self.range_name = "90% range" if self.uncertain else "95% interval"

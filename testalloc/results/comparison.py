@@ -1,7 +1,7 @@
 """Setting the agents of one case against each other."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from testalloc.scoring.counts import linear
 
 MARGIN = 0.01  # agents within this share of each other are a practical tie
 _PERIODS = 4  # quarters: enough to show a lead that comes from one wave
+_MEASURED = ("mean", "ci_low", "ci_high")
 _ROUNDING = 1e-9  # a smaller gap is an error of floating point
 
 
@@ -54,25 +55,29 @@ def _beaten_by(leader: Floats, values: Floats, margin: float) -> np.ndarray:
 
 def ranks(case: Case, margin: float) -> pd.DataFrame:
     """The table of `Results.ranks` for one case. A yardstick takes no place from the others."""
-    parts = []
+    rows = []
     usable = np.isin(case.agents, case.contenders)
     for score, info in case.scores.items():
-        values = info.sign * case.values(score)
-        rivals = values[usable]
-        rank = places(rivals, margin)
-        above = np.array([_beaten_by(row, rivals, margin) for row in rivals])
-        standing = {
-            "rank": rank,
-            "best_rank": np.minimum(1 + above.sum(axis=0), rank),
-            "worst_rank": len(rivals) - above.sum(axis=1),
-        }
-        table = pd.DataFrame({"score": score, "agent": case.agents})
-        table = table.join(pd.DataFrame(standing, np.flatnonzero(usable), dtype="Int64"))
-        table.insert(3, "tied", table["rank"].duplicated(keep=False) & usable)
-        order = np.argsort(-values.mean(axis=1), kind="stable")
-        parts.append(table.assign(**estimate(case.values(score))).iloc[order])
-    table = pd.concat(parts, ignore_index=True).drop(columns="sd")
-    return table.assign(sees=table["agent"].map(case.sees))
+        values = case.values(score)
+        standings = dict(
+            zip(case.contenders, _standings(info.sign * values[usable], margin), strict=True)
+        )
+        found = estimate(values)
+        for n in np.argsort(-info.sign * found["mean"], kind="stable"):
+            agent, measured = case.agents[n], [found[key][n] for key in _MEASURED]
+            standing = standings.get(agent, (None, False, None, None))
+            rows.append((score, agent, *standing, *measured, case.sees[agent]))
+    columns = ["score", "agent", "rank", "tied", "best_rank", "worst_rank", *_MEASURED, "sees"]
+    table = pd.DataFrame(rows, columns=columns)
+    return table.astype(dict.fromkeys(["rank", "best_rank", "worst_rank"], "Int64"))
+
+
+def _standings(values: Floats, margin: float) -> Iterator[tuple[int, bool, int, int]]:
+    """Each row's rank, whether it is shared, and the best and worst that clear leads leave open."""
+    rank = places(values, margin)
+    above = np.array([_beaten_by(row, values, margin) for row in values])
+    best, worst = np.minimum(1 + above.sum(axis=0), rank), len(values) - above.sum(axis=1)
+    return zip(rank, np.bincount(rank)[rank] > 1, best, worst, strict=True)
 
 
 def leaders(case: Case, score: str, margin: float, among: Sequence[str]) -> list[str]:
