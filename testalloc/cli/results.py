@@ -18,7 +18,7 @@ _NOTES_SHOWN = 6
 
 _WIDTH = 120
 _WIDEST_CELL = 52  # so that a row's name and any one column fit
-_NARROWEST_HEADING = 20  # a line of a word or three
+_NARROWEST_HEADING = 24  # folds the headings that name a sweep's cases, and few others
 _GAP = 2  # between columns
 
 Column = tuple[str, list[str]]
@@ -105,13 +105,15 @@ def _show_sweep(results: Results, boards: list[Scoreboard]) -> None:
 def _show_finding(results: Results, board: Scoreboard) -> None:
     score = results.scores[0]
     _say(findings.headline(results, score), "bold")
-    if len(results.cases) == 1:
-        for agent, costs in findings.costs(board).items():
-            if costs:
-                _say(f"The cost: {findings.quoted(board.case, agent)} is {'; '.join(costs)}.")
-        for sentence in findings.qualifications(board, score):
-            _say(sentence)
-    elif across.SupplyCurve.is_swept(results):
+    if len(results.cases) > 1 and not standings.no_winner(board.case):
+        board = findings.example(results)
+        _say(findings.in_figures(board, score))
+    for agent, costs in findings.costs(board).items():
+        if costs:
+            _say(f"The cost: {findings.quoted(board.case, agent)} is {'; '.join(costs)}.")
+    for sentence in findings.qualifications(board, score):
+        _say(sentence)
+    if across.SupplyCurve.is_swept(results):
         _say(across.SupplyCurve(results).sentence())
     for agent in findings.explained(results):
         case = standings.case_of(results, agent)

@@ -33,6 +33,20 @@ def finding(board: Scoreboard, score: str) -> str:
     return f"For {words.goal(board.case, score)}, {_lead(board, score, board.best(score))}"
 
 
+def example(results: Results) -> Scoreboard:
+    """The case whose figures go with the headline: the first in which its policy did best."""
+    score = results.scores[0]
+    top, led = standings.most_wins(results, score)
+    first_win = next(n for n, best in enumerate(led) if top[0] in best)
+    return Scoreboard(results, standings.cases_with(results, score)[first_win])
+
+
+def in_figures(board: Scoreboard, score: str) -> str:
+    """The `finding` of a sweep's `example`, worded to follow the sweep's headline."""
+    where = f"one {board.case_noun} ({words.case_name(board.case)})"
+    return f"For example, in {where}, {_lead(board, score, board.best(score))}"
+
+
 def qualifications(board: Scoreboard, score: str) -> list[str]:
     """What must be read with a `finding`: false results, assumptions, and any edge in knowledge."""
     if standings.no_winner(board.case):

@@ -151,14 +151,14 @@ def values_of_results(board: Scoreboard, name: Naming) -> Table | None:
     best = [standings.value_leaders(board.results, *pair) for pair in pairs]
     points = [" and ".join(map(words.exact, pair)) for pair in pairs]
     columns = [
-        ("points for a positive and a negative", points),
+        ("positive and negative", points),
         ("best", [winners(case, agents, name) for agents in best]),
     ]
     note = (
         "Policies that use the same number of kits keep the same order whenever a positive is "
         "worth more than a negative. The values only decide which gaps are small enough to tie."
     )
-    return Table(captioned(case, "The winner for other values of a result"), columns, [note])
+    return Table(captioned(case, "The winner for other points per result"), columns, [note])
 
 
 def winners(case: Case, best: Sequence[str], name: Naming) -> str:
