@@ -8,7 +8,7 @@ from testalloc.reporting import across, findings, glossary, standings, tables, w
 from testalloc.reporting.drawing import Bar
 from testalloc.reporting.scoreboard import Scoreboard
 from testalloc.reporting.tables import Table
-from testalloc.results import Case, Results
+from testalloc.results import Results
 
 # The page and the CSV files hold what these leave out.
 _CASES_IN_FULL = 2
@@ -58,18 +58,18 @@ def _show_case(board: Scoreboard) -> None:
     ]
     _say("; ".join(filter(None, about)))
     _say(" ".join(glossary.programme(case)), "dim")
-    for score in case.scores:
+    for score in board.scores:
         _show(tables.ranking(board, score, words.marked))
     _show(_by_county(board))
     if len(case.contenders) > 1 and len(case.scores) > 1 and not standings.no_winner(case):
-        _show(_frontiers(case))
+        _show(_frontiers(board))
     if values := tables.values_of_results(board, words.marked):
         _show(values)
 
 
 def _by_county(board: Scoreboard) -> Table:
     case, table = board.case, board.results.counties
-    score = next((score for score in case.scores if score in table), "positives")
+    score = next((score for score in board.scores if score in table), "positives")
     wide = table.pivot(index="county", columns="agent", values=score).reindex(columns=case.agents)
     top = wide.loc[wide.abs().mean(axis=1).nlargest(_COUNTIES_SHOWN).index]
     places = words.decimals(top.to_numpy().ravel())
@@ -79,8 +79,8 @@ def _by_county(board: Scoreboard) -> Table:
     return Table(tables.captioned(case, caption), [("policy", case.agents), *columns])
 
 
-def _frontiers(case: Case) -> Table:
-    first, *others = case.scores
+def _frontiers(board: Scoreboard) -> Table:
+    case, (first, *others) = board.case, board.scores
     agents = [", ".join(standings.frontier(case, first, other)) for other in others]
     pairs = [f"{first} and {other}" for other in others]
     columns = [("scores", pairs), ("policies that no other beats on both", agents)]
@@ -88,22 +88,23 @@ def _frontiers(case: Case) -> Table:
 
 
 def _show_sweep(results: Results, boards: list[Scoreboard]) -> None:
+    scores = standings.scores_in_order(results)
     few = len(results.cases) <= across.MOST_COLUMNS
-    for score in results.scores if few else results.scores[:1]:
+    for score in scores if few else scores[:1]:
         _show(across.winners(boards, score, lambda _, label: label))
     if len(boards) < len(results.cases):
         _say(f"Those are the first {len(boards)}; ranks.csv has them all.")
     if not few:
-        for score in results.scores:
+        for score in scores:
             _show(across.extremes(results, score, words.marked))
     elif len(results.cases) > _CASES_IN_FULL:
-        _show(across.side_by_side(boards, results.scores[0], words.marked))
+        _show(across.side_by_side(boards, results.lead_score, words.marked))
     if across.SupplyCurve.is_swept(results):
         _show(across.SupplyCurve(results).table(words.marked))
 
 
 def _show_finding(results: Results, board: Scoreboard) -> None:
-    score = results.scores[0]
+    score = results.lead_score
     _say(findings.headline(results, score), "bold")
     if len(results.cases) > 1 and not standings.no_winner(board.case):
         board = findings.example(results)

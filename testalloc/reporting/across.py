@@ -15,11 +15,10 @@ from testalloc.reporting.drawing import Cell
 from testalloc.reporting.scoreboard import Scoreboard
 from testalloc.reporting.tables import Column, Naming, Table
 from testalloc.results import Results
+from testalloc.results.curves import SUPPLY_KEYS
 
 MOST_LINES = 6  # in one chart; the eye cannot follow more
 MOST_COLUMNS = 6  # cases side by side; a longer sweep gives each agent's lowest and highest
-
-_SUPPLY_KEYS = ("kits_per_day", "kits_per_shipment")
 
 
 def winners(boards: list[Scoreboard], score: str, name: Naming) -> Table:
@@ -110,16 +109,18 @@ def chart(results: Results, score: str) -> dict[str, Any] | None:
     """
     cases, (key, *others) = standings.cases_with(results, score), results.swept
     x = [case.settings[key] for case in cases]
-    if others or len(cases) < 3 or not (key == "window" or np.asarray(x).dtype.kind in "iuf"):
+    if key == "window":  # those of one length only, as a longer one would score more
+        x = [case.start for case in cases if len(case.dates) == len(cases[0].dates)]
+    ordered = len(set(x)) == len(cases) and (key == "window" or np.asarray(x).dtype.kind in "iuf")
+    if others or len(cases) < 3 or not ordered:
         return None
     means = _means(results, score).set_axis(x).sort_index()
     lines = []
     for agent in leading(results, list(means)):
         case = standings.case_of(results, agent)
         lines.append(drawing.Line(words.title(case, agent), means[agent], colour_of(case, agent)))
-    along = [window[:10] for window in means.index] if key == "window" else list(means.index)
     label = "first day of the window" if key == "window" else words.key_name(key)
-    return drawing.chart(along, lines, label, words.score_title(cases[0], score))
+    return drawing.chart(list(means.index), lines, label, words.score_title(cases[0], score))
 
 
 def leading(results: Results, agents: list[str]) -> list[str]:
@@ -146,55 +147,59 @@ class SupplyCurve:
 
     def __init__(self, results: Results) -> None:
         first = results.cases[0]
-        self._key = next(key for key in results.swept if key in _SUPPLY_KEYS)
+        self._key = next(key for key in results.swept if key in SUPPLY_KEYS)
         fixed = {key: value for key, value in first.settings.items() if key != self._key}
         self._results = results.select(**fixed)
         self._case = replace(first, settings=fixed)
         self._curve = self._results.supply_curve().sort_values("kits", kind="stable")
-        self._agent = standings.most_wins(self._results, results.scores[0])[0][0]
-        exact = first.assumptions.get("specificity", 1) == 1
-        self._found = (
-            "positives" if exact and "specificity" not in first.uncertainty else "true positives"
-        )
+        self._agent = standings.most_wins(self._results, results.lead_score)[0][0]
+        some_false = any(info.name == "true-positives" for info in first.scores.values())
+        self._found = "true positives" if some_false else "positives"
 
     @staticmethod
     def is_swept(results: Results) -> bool:
         """Whether a run tries more than one supply."""
-        keys = [key for key in results.swept if key in _SUPPLY_KEYS]
+        keys = [key for key in results.swept if key in SUPPLY_KEYS]
         return any(len({case.settings[key] for case in results.cases}) > 1 for key in keys)
 
     def sentence(self) -> str:
-        """What the next 10,000 kits find at the smallest supply and at the largest."""
-        steps = self._of(self._agent).dropna(subset="per_10000_more")
-        if steps.empty:
-            return ""
-        parts = []
-        for row in steps.iloc[[0, -1]].drop_duplicates("kits").itertuples():
-            cost = words.rough(row.cost_per_further_case) if self._priced else ""
-            parts.append(
-                f"about {words.rough(row.per_10000_more)} more {self._found} at {row.kits:,.0f} kits in "
-                "all" + f" (at a cost of {cost} each)" * bool(cost)
-            )
+        """What further kits find at the first step up in supply, and at the last."""
+        curve = self._of(self._agent)
+        steps = curve.assign(to=curve[self._key].shift(-1)).dropna(subset="per_10000_more")
         who = findings.quoted(standings.case_of(self._results, self._agent), self._agent)
-        return f"With {who}, the next 10,000 kits find {', and '.join(parts)}."
+        sentences = []
+        for _, row in pd.concat([steps[:1], steps[1:][-1:]]).iterrows():
+            more = self._estimate(*row[["per_10000_more", "more_low", "more_high"]])
+            cost = words.rough(row["cost_per_further_case"])
+            sentences.append(
+                f"From {self._supply(row[self._key])} to {self._supply(row['to'])} "
+                f"{words.key_name(self._key)}, each further 10,000 kits find about {more} more "
+                f"{self._found}"
+                + f" with {who}" * (not sentences)
+                + f", at a cost of {cost} each" * bool(cost)
+                + "."
+            )
+        return " ".join(sentences)
 
     def table(self, name: Naming) -> Table:
         """The best agent's curve, a row for each supply."""
         curve = self._of(self._agent)
+        found = curve[["found", "found_low", "found_high"]].to_numpy()
+        more = curve[["per_10000_more", "more_low", "more_high"]].to_numpy()
         columns: list[tuple[str, Column]] = [
+            (words.key_name(self._key), [self._supply(kits) for kits in curve[self._key]]),
             ("kits in all", [words.number(kits) for kits in curve["kits"]]),
-            (self._found, [self._count(found) for found in curve["found"]]),
-            ("the next 10,000 kits find", [words.rough(more) for more in curve["per_10000_more"]]),
+            (self._found, [self._estimate(*row) for row in found]),
+            ("next 10,000 kits find", [self._estimate(*row) for row in more]),
         ]
-        notes = []
-        if self._priced:
+        notes = ["What further kits find is measured up to the next supply, so the last has none."]
+        if (price := self._results.price_per_kit) is not None:
             costs = [words.rough(cost) for cost in curve["cost_per_further_case"]]
-            columns.append(("cost of each further case", costs))
-            notes = [f"Costs are at a price of {words.exact(self._results.price_per_kit)} a kit."]
+            columns.append(("cost per further case", costs))
+            notes.append(f"Costs are at a price of {words.exact(price)} a kit.")
         who = name(standings.case_of(self._results, self._agent), self._agent)
-        return Table(
-            tables.captioned(self._case, f"What more kits find with {who}"), columns, notes
-        )
+        caption = tables.captioned(self._case, f"What more kits find with “{who}”")
+        return Table(caption, columns, notes)
 
     def chart(self) -> dict[str, Any]:
         """Positives against kits, for the leading agents."""
@@ -208,12 +213,15 @@ class SupplyCurve:
         label = tables.captioned(self._case, f"{words.capital(self._found)} found")
         return drawing.chart(list(found.index), lines, "kits in all", label)
 
-    @property
-    def _priced(self) -> bool:
-        return self._results.price_per_kit is not None
-
     def _of(self, agent: str) -> pd.DataFrame:
         return self._curve[self._curve["agent"] == agent]
 
-    def _count(self, found: float) -> str:
-        return words.rough(found) if self._case.uncertainty else words.amount(found)
+    @staticmethod
+    def _supply(setting: Any) -> str:
+        """A swept supply, which is a number or the name of a table of them."""
+        return setting if isinstance(setting, str) else words.number(setting)
+
+    @staticmethod
+    def _estimate(value: float, low: float, high: float) -> Cell:
+        places = words.supported(value, low, high)
+        return Cell(words.number(value, places), words.span(low, high, places))

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+import pandas as pd
+
 from testalloc.reporting import glossary, standings, words
 from testalloc.reporting.scoreboard import Scoreboard
 from testalloc.results import Case, Results
@@ -35,7 +37,7 @@ def finding(board: Scoreboard, score: str) -> str:
 
 def example(results: Results) -> Scoreboard:
     """The case whose figures go with the headline: the first in which its policy did best."""
-    score = results.scores[0]
+    score = results.lead_score
     top, led = standings.most_wins(results, score)
     first_win = next(n for n, best in enumerate(led) if top[0] in best)
     return Scoreboard(results, standings.cases_with(results, score)[first_win])
@@ -59,20 +61,20 @@ def qualifications(board: Scoreboard, score: str) -> list[str]:
 
 
 def explained(results: Results) -> list[str]:
-    """The agents that the first score's headline names, if few enough to explain beside it."""
-    named, _ = standings.most_wins(results, results.scores[0])
+    """The agents that the lead score's headline names, if few enough to explain beside it."""
+    named, _ = standings.most_wins(results, results.lead_score)
     if len(results.cases) == 1:
-        named += standings.best_unaided(results, results.case, results.scores[0])
+        named += standings.best_unaided(results, results.case, results.lead_score)
     return named if len(named) <= _MOST_NAMED and not standings.no_winner(results.cases[0]) else []
 
 
 def costs(board: Scoreboard) -> dict[str, list[str]]:
-    """For each winner under the first score, a sentence on every score on which it falls short.
+    """For each winner under the lead score, a sentence on every score on which it falls short.
 
     Args:
         board: The case's figures.
     """
-    first, *others = board.case.scores
+    first, *others = board.scores
     if not others or standings.no_winner(board.case) or len(board.case.contenders) == 1:
         return {}
     return {
@@ -82,14 +84,14 @@ def costs(board: Scoreboard) -> dict[str, list[str]]:
 
 
 def trade_off(board: Scoreboard, other: str) -> str:
-    """Whether the first score and another pull different ways.
+    """Whether the lead score and another pull different ways.
 
     Args:
         board: The case's figures.
         other: The other score's label.
     """
     case = board.case
-    first = next(iter(case.scores))
+    first = board.scores[0]
     both = f"both {words.goal(case, first)} and {words.goal(case, other)}"
     if agents := [agent for agent in board.best(first) if agent in board.best(other)]:
         return f"For {both}, no rival clearly beats {names(case, agents)}."
@@ -156,7 +158,8 @@ def _over_baseline(board: Scoreboard, score: str, agent: str) -> str:
 
 def _details(board: Scoreboard, score: str) -> list[str]:
     """The details that change how the winner's figure must be read."""
-    found = board.details(score).loc[board.best(score)[0]]
+    leader = board.best(score)[0]
+    found = dict(pd.concat([board.details(each).loc[leader] for each in board.scores]).items())
     sentences = []
     if false := found.get("false_positives"):
         sentences.append(f"Its kits also gave about {words.rough(false)} false positives.")

@@ -14,7 +14,7 @@ _MOST_VALUES = 8  # of one assumption across a sweep
 
 _ASSUMPTIONS = {
     "result_delay": "Days that results take to come back",
-    "saturation": "How fast positivity falls as a county is tested more, from 0 (not at all) to 1",
+    "saturation": "How fast positivity falls as a county is tested more (0 is not at all)",
     "sensitivity": "Share of infected people who test positive",
     "specificity": "Share of uninfected people who test negative",
     "public_data_lag": "Days by which published figures are out of date",
@@ -65,7 +65,8 @@ def assumption(case: Case, key: str) -> str:
 def uncertain(case: Case, key: str) -> str:
     """An uncertain assumption with its range and meaning. The arguments are as in `assumption`."""
     meaning = assumption(case, key)
-    return f"{words.key_name(key)}, tried from {_setting(case, key)} ({meaning[0].lower()}{meaning[1:]})"
+    meaning = meaning[0].lower() + meaning[1:]
+    return f"{words.key_name(key)}, tried from {_setting(case, key)}: {meaning}"
 
 
 def assumptions(results: Results) -> dict[str, str]:

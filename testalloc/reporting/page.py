@@ -80,7 +80,7 @@ def _timeline(board: Scoreboard) -> dict[str, Any]:
     case = board.case
     every = math.ceil(len(case.dates) / _MOST_POINTS)
     lines = []
-    for agent in across.leading(board.results, list(board[next(iter(case.scores))].index)):
+    for agent in across.leading(board.results, list(board[board.scores[0]].index)):
         found = pd.Series(case.positives(agent).sum(axis=1)).rolling(7, min_periods=1).mean()
         lines.append(drawing.Line(words.title(case, agent), found[::every], colour_of(case, agent)))
     label = tables.captioned(case, "Positive results a day, as a mean of the last 7 days")

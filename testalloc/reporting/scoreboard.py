@@ -7,6 +7,7 @@ import pandas as pd
 
 from testalloc.reporting import standings, words
 from testalloc.results import Case, Results
+from testalloc.results.robustness import middle_range, without_luck
 
 
 class Scoreboard:
@@ -23,6 +24,7 @@ class Scoreboard:
     def __init__(self, results: Results, case: Case | None = None) -> None:
         self.case = case or results.cases[0]
         self.results = standings.alone(results, self.case)
+        self.scores = standings.scores_in_order(self.results)
         self.case_noun = words.case_noun(results)
         self.baseline = self.results.baseline
         self.uncertain = bool(self.case.uncertainty) and self.case.replications > 1
@@ -93,12 +95,15 @@ class Scoreboard:
         for end in ("", "_low", "_high"):
             table[f"gain{end}"] = table[f"difference{end}"].div(base, level="score")
         if self.uncertain:
-            table = table.assign(**self.results.robustness.set_index(keys), **self._differences())
-        return {score: table.xs(score, level="score") for score in self.case.scores}
+            table = table.assign(**self.results.robustness.set_index(keys))
+        tables = {score: table.xs(score, level="score") for score in self.case.scores}
+        return {score: part.assign(**self._differences(score)) for score, part in tables.items()}
 
-    def _differences(self) -> dict[str, pd.Series]:
-        """The 90% range, over the draws, of each agent's score less the baseline's."""
-        values = self.results.by_draw.set_index(["score", "draw", "agent"])["value"].unstack()
-        gaps = values.sub(values[self.baseline], axis=0).groupby("score")
-        ends = {"difference_low": 0.05, "difference_high": 0.95}
-        return {name: gaps.quantile(level).stack() for name, level in ends.items()}
+    def _differences(self, score: str) -> dict[str, pd.Series]:
+        """The 90% range of each agent's score less the baseline's, where there are such ranges."""
+        if not (self.uncertain and self.case.draws):
+            return {}
+        values, agents = self.case.values(score), self.case.agents
+        gaps = without_luck(self.case.draws, values - values[agents.index(self.baseline)])
+        low, _, high = (pd.Series(end, agents) for end in middle_range(gaps))
+        return {"difference_low": low, "difference_high": high}

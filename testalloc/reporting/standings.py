@@ -17,19 +17,25 @@ from testalloc.results import Case, Results, comparison
 def alone(results: Results, case: Case) -> Results:
     """One case of a sweep as results of its own, whose tables have no swept columns."""
     baseline = results.baseline if results.baseline in case.tallies else ""
-    return replace(results, cases=[replace(case, settings={})], baseline=baseline)
+    score = results.lead_score if results.lead_score in case.scores else ""
+    return replace(results, cases=[replace(case, settings={})], baseline=baseline, lead_score=score)
+
+
+def scores_in_order(results: Results) -> list[str]:
+    """The lead score, then the others."""
+    return list(dict.fromkeys([results.lead_score, *results.scores]))
 
 
 def chosen_score(results: Results, score: str | None) -> str:
-    """The score asked for, once checked; by default the first."""
-    score = results.scores[0] if score is None else score
+    """The score asked for, once checked; by default the one that leads."""
+    score = results.lead_score if score is None else score
     require_choice("score", score, results.scores)
     return score
 
 
 def chosen_agent(results: Results, agent: str | None) -> str:
-    """The agent asked for, once checked; by default the best under the first score."""
-    agent = best(results, results.case, results.scores[0])[0] if agent is None else agent
+    """The agent asked for, once checked; by default the best under the lead score."""
+    agent = best(results, results.case, results.lead_score)[0] if agent is None else agent
     require_choice("agent", agent, results.agents)
     return agent
 

@@ -127,7 +127,7 @@ def rank(board: Scoreboard, score: str, agent: str) -> str:
 def overview(board: Scoreboard, name: Naming) -> Table:
     """Every agent's score and rank under every score, in the order of the first."""
     case = board.case
-    agents = list(board[next(iter(case.scores))].index)
+    agents = list(board[board.scores[0]].index)
 
     def cell(score: str, agent: str) -> Cell:
         shown = rank(board, score, agent)
@@ -135,7 +135,7 @@ def overview(board: Scoreboard, name: Naming) -> Table:
 
     columns = [
         ("policy", [Cell(name(case, agent), "", colour_of(case, agent)) for agent in agents]),
-        *((words.score_title(case, s), [cell(s, agent) for agent in agents]) for s in case.scores),
+        *((words.score_title(case, s), [cell(s, agent) for agent in agents]) for s in board.scores),
     ]
     return Table(captioned(case, "Every policy on every score"), columns)
 

@@ -244,7 +244,7 @@ def case_name(case: Case) -> str:
     """A case of a sweep in words, such as "kits per day 5,000, saturation 0.5"."""
     parts = [
         value
-        if key in ("window", "period")
+        if key == "window"
         else f"{key_name(key)} {exact(value) if type(value) in (int, float) else value}"
         for key, value in case.settings.items()
     ]
@@ -253,9 +253,7 @@ def case_name(case: Case) -> str:
 
 def case_noun(results: Results) -> str:
     """What a sweep's cases are called. Not "case", which an official reads as a sick person."""
-    if results.swept in (["window"], ["period"]):
-        return "date window" if results.swept == ["window"] else "period"
-    return "setting"
+    return "date window" if results.swept == ["window"] else "setting"
 
 
 def setting(case: Case) -> str:

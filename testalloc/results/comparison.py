@@ -8,6 +8,7 @@ import pandas as pd
 
 from testalloc.base.arrays import Counts, Floats
 from testalloc.base.errors import require_between, require_choice
+from testalloc.model.uncertainty import Draws
 from testalloc.results.case import Case
 from testalloc.results.tables import estimate
 from testalloc.scoring.counts import linear
@@ -18,7 +19,7 @@ _MEASURED = ("mean", "ci_low", "ci_high")
 _ROUNDING = 1e-9  # a smaller gap is an error of floating point
 
 
-def places(values: Floats, margin: float) -> Counts:
+def places(values: Floats, margin: float, draws: Draws | None = None) -> Counts:
     """Each row's rank, 1 for the highest mean. Every rank, winner and tie comes from here.
 
     Going down the means, a rank is shared from its leader to the last row that the leader does
@@ -27,6 +28,7 @@ def places(values: Floats, margin: float) -> Counts:
     Args:
         values: A score, shaped (agents, replications), with higher better.
         margin: The share of a mean that a clear lead must exceed.
+        draws: The assumptions that the replications were played under, as in `estimate`.
 
     >>> places(np.array([[50.0, 50], [200, 200], [199, 199]]), 0.01).tolist()
     [3, 1, 1]
@@ -35,20 +37,20 @@ def places(values: Floats, margin: float) -> Counts:
     ranks = np.zeros(len(values), np.int64)
     for leader in np.argsort(-means, kind="stable"):
         if not ranks[leader]:
-            close = (ranks == 0) & ~_beaten_by(values[leader], values, margin)
+            close = (ranks == 0) & ~_beaten_by(values[leader], values, margin, draws)
             sharing = (ranks == 0) & (means >= means[close].min() - _ROUNDING)
             ranks[sharing] = np.count_nonzero(ranks) + 1
     return ranks
 
 
-def _beaten_by(leader: Floats, values: Floats, margin: float) -> np.ndarray:
+def _beaten_by(leader: Floats, values: Floats, margin: float, draws: Draws | None) -> np.ndarray:
     """Which rows trail the leader by more than both the margin and simulation error.
 
     Agents share their luck in each replication, so the error is that of paired differences. One
     replication has no interval (NaN), so there no lead is clear.
     """
     require_between("margin", margin, 0, 1)
-    gap = estimate(leader - values)
+    gap = estimate(leader - values, draws)
     size = np.maximum(abs(leader.mean()), np.abs(values.mean(axis=1)))
     return (gap["mean"] > margin * size + _ROUNDING) & (gap["ci_low"] > 0)
 
@@ -59,10 +61,9 @@ def ranks(case: Case, margin: float) -> pd.DataFrame:
     usable = np.isin(case.agents, case.contenders)
     for score, info in case.scores.items():
         values = case.values(score)
-        standings = dict(
-            zip(case.contenders, _standings(info.sign * values[usable], margin), strict=True)
-        )
-        found = estimate(values)
+        ranked = _standings(info.sign * values[usable], margin, case.draws)
+        standings = dict(zip(case.contenders, ranked, strict=True))
+        found = estimate(values, case.draws)
         for n in np.argsort(-info.sign * found["mean"], kind="stable"):
             agent, measured = case.agents[n], [found[key][n] for key in _MEASURED]
             standing = standings.get(agent, (None, False, None, None))
@@ -72,10 +73,12 @@ def ranks(case: Case, margin: float) -> pd.DataFrame:
     return table.astype(dict.fromkeys(["rank", "best_rank", "worst_rank"], "Int64"))
 
 
-def _standings(values: Floats, margin: float) -> Iterator[tuple[int, bool, int, int]]:
+def _standings(
+    values: Floats, margin: float, draws: Draws | None
+) -> Iterator[tuple[int, bool, int, int]]:
     """Each row's rank, whether it is shared, and the best and worst that clear leads leave open."""
-    rank = places(values, margin)
-    above = np.array([_beaten_by(row, values, margin) for row in values])
+    rank = places(values, margin, draws)
+    above = np.array([_beaten_by(row, values, margin, draws) for row in values])
     best, worst = np.minimum(1 + above.sum(axis=0), rank), len(values) - above.sum(axis=1)
     return zip(rank, np.bincount(rank)[rank] > 1, best, worst, strict=True)
 
@@ -90,7 +93,7 @@ def leaders(case: Case, score: str, margin: float, among: Sequence[str]) -> list
         among: The agents to compare.
     """
     values = case.scores[score].sign * case.values(score)[[case.agents.index(a) for a in among]]
-    return _first_place(values, margin, among)
+    return _first_place(case, values, margin, among)
 
 
 def value_leaders(case: Case, v_p: float, v_n: float, margin: float) -> list[str]:
@@ -102,11 +105,11 @@ def value_leaders(case: Case, v_p: float, v_n: float, margin: float) -> list[str
         v_n: The value of a negative one.
         margin: As in `places`.
     """
-    return _first_place(_linear_values(case, v_p, v_n), margin, case.contenders)
+    return _first_place(case, _linear_values(case, v_p, v_n), margin, case.contenders)
 
 
-def _first_place(values: Floats, margin: float, agents: Sequence[str]) -> list[str]:
-    rank = places(values, margin)
+def _first_place(case: Case, values: Floats, margin: float, agents: Sequence[str]) -> list[str]:
+    rank = places(values, margin, case.draws)
     return [agents[n] for n in np.argsort(-values.mean(axis=1), kind="stable") if rank[n] == 1]
 
 
@@ -135,7 +138,7 @@ def differences(case: Case, baseline: str) -> pd.DataFrame:
     for score in case.scores:
         values = case.values(score)
         base = values[case.agents.index(baseline)]
-        gap = estimate(values - base)
+        gap = estimate(values - base, case.draws)
         columns = {"difference": gap["mean"], "ci_low": gap["ci_low"], "ci_high": gap["ci_high"]}
         relative = gap["mean"] / (abs(base.mean()) if abs(base.mean()) > _ROUNDING else np.nan)
         parts.append(

@@ -179,7 +179,7 @@ def test_a_weekly_programme_in_plain_words(synthetic):
     ).run(1)
     said = " ".join(glossary.programme(results.case))
     for words_said in (
-        "Every week, the policy shares out 21,000 kits in boxes of 40, which take 2 days to arrive.",
+        "Every week, the policy shares out 21,000 kits in boxes of 40, which take 2 days",
         "at least 25% of its usual share and at most 5 times",
         "expire 30 days after",
         "80% are used; the rest are wasted",

@@ -64,9 +64,10 @@ function showChart(name, values) {
   const figure = byId(`${name}-chart`);
   const most = values.reduce((top, value) => (value > top ? value : top), 0) || 1;
   const power = 10 ** Math.floor(Math.log10(most));
-  const top = power * [1, 2, 4, 6, 8, 10, 20].find((times) => times * power >= most);
+  const reach = 0.999 * most; // packing can lift a round number just past itself
+  const top = power * [1, 2, 4, 6, 8, 10].find((times) => times * power >= reach);
   const across = (when) => (100 * when) / (values.length - 1 || 1);
-  const point = (value, when) => `${across(when)} ${100 - (100 * value) / top}`;
+  const point = (value, when) => `${across(when)} ${Math.round(1000 * (1 - value / top)) / 10}`;
   // Reports that stop never resume, so what is left has no gaps.
   const points = values.filter((value) => !Number.isNaN(value)).map(point);
   figure.querySelector(".line").setAttribute("d", points.length ? `M${points.join("L")}h0` : "");
