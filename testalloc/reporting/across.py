@@ -42,12 +42,12 @@ def winners(boards: list[Scoreboard], score: str, name: Naming) -> Table:
         ("change", gains),
         ("chance best", [_chance(board, score) for board in boards]),
     ]
-    title = tables.score_caption(first, score, name)
+    title = tables.score_caption(first, score, name, any(gains))
     return Table(title, [(heading, cells) for heading, cells in columns if any(cells)])
 
 
 def _chance(board: Scoreboard, score: str) -> str:
-    if not board.uncertain:
+    if not board.uncertain or len(board.best(score)) == len(board.case.contenders):
         return ""
     return words.chance(board[score].loc[board.best(score), "chance_best"].sum())
 
@@ -67,7 +67,7 @@ def side_by_side(boards: list[Scoreboard], score: str, name: Naming) -> Table:
         ("policy", [Cell(name(case, a), "", colour_of(case, a)) for a, case in cases.items()]),
         *((words.case_name(b.case), [cell(b, agent) for agent in cases]) for b in boards),
     ]
-    return Table(tables.score_caption(boards[0], score, name), columns)
+    return Table(tables.score_caption(boards[0], score, name, len(cases) > 1), columns)
 
 
 def extremes(results: Results, score: str, name: Naming) -> Table:

@@ -147,10 +147,10 @@ def _lead(board: Scoreboard, score: str, best: Sequence[str]) -> str:
 
 def _over_baseline(board: Scoreboard, score: str, agent: str) -> str:
     gain = board[score].at[agent, "gain"]
-    shown, ends = board.gain(score, agent)
+    places = 1 if round(abs(gain), 2) in (0, 1) else 0  # "0% more" and "100% less" would mislead
+    shown, ends = board.gain(score, agent, places)
     if not shown.endswith("%") or gain == 0:
         return ""
-    places = 1 if round(abs(gain), 2) in (0, 1) else 0  # "0% more" and "100% less" would mislead
     size = shown.lstrip("+-") if board.uncertain else f"{abs(gain):.{places}%}"
     text = f", {size} {'more' if gain > 0 else 'less'} than {quoted(board.case, board.baseline)}"
     return f"{text} ({ends})" if board.uncertain and ends else text
@@ -162,7 +162,9 @@ def _details(board: Scoreboard, score: str) -> list[str]:
     found = dict(pd.concat([board.details(each).loc[leader] for each in board.scores]).items())
     sentences = []
     if false := found.get("false_positives"):
-        sentences.append(f"Its kits also gave about {words.rough(false)} false positives.")
+        sentences.append(
+            f"{quoted(board.case, leader)} also gave about {words.rough(false)} false positives."
+        )
     if "share_at_cap" in found:
         sentences.append(
             f"This is a replay of real tests, and {words.share(found['share_at_cap'])} of its kits "
@@ -183,7 +185,7 @@ def _certainty(board: Scoreboard, score: str) -> list[str]:
         chances = table.loc[case.contenders, "chance_best"].sort_values(ascending=False)
         who, chance = names(case, best), chances[best].sum()
         if chance >= _SURE:
-            subject = "It is" if len(best) == 1 else "One of them is"
+            subject = f"{who} is" if len(best) == 1 else "One of those that tied is"
             sentences.append(
                 f"{subject} best across the assumptions tried (chance {words.chance(chance)})."
             )

@@ -7,13 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from testalloc.base.files import replacing, user_path
+from testalloc.base.files import protect_files, replacing, user_path
 from testalloc.reporting import across, drawing, findings, glossary, standings, tables, words
 from testalloc.reporting.colours import colour_of
 from testalloc.reporting.explorer import explorer
 from testalloc.reporting.rendering import render
 from testalloc.reporting.scoreboard import Scoreboard
 from testalloc.results import Results
+
+PAGE_MARK = ": test kit allocation report</title>"  # every release's page has it
 
 # These keep the page small. The run's CSV files hold everything.
 _MOST_RANKED = 8  # cases of a sweep whose rankings are shown in full
@@ -27,10 +29,12 @@ def write_report(results: Results, folder: str | Path, formats: Sequence[str] = 
 
     Args:
         results: A run or a sweep.
-        folder: Where to write. It is made if it is missing.
+        folder: Where to write. It is made if it is missing, and a `report.html` that testalloc
+            did not write is never replaced.
         formats: Of the figures: any of "png", "svg" and "pdf". With none, only the page is written.
     """
     folder = user_path(folder)
+    protect_files({folder / "report.html": PAGE_MARK})
     if formats:
         from testalloc.reporting.gallery import write_figures  # only figures need matplotlib
 

@@ -68,15 +68,16 @@ class Scoreboard:
         same = words.number(low, places) == words.number(high, places)
         return "" if same else words.span(low, high, places)
 
-    def gain(self, score: str, agent: str) -> tuple[str, str]:
+    def gain(self, score: str, agent: str, most_places: int = 1) -> tuple[str, str]:
         """An agent's change from the baseline, and its range, as percentages.
 
-        Where the baseline scores next to nothing, they are plain differences.
+        Where the baseline scores next to nothing, they are plain differences. Percentages
+        have no more decimal places than `most_places`, nor than the range supports.
         """
         row = self[score].loc[agent]
         ends = row[["gain", "gain_low", "gain_high"]].to_numpy(float)
         if all(words.percent(end) for end in ends[~np.isnan(ends)]) and not np.isnan(ends[0]):
-            places = min(1, words.supported(*100 * ends))
+            places = min(most_places, words.supported(*100 * ends))
             gain, low, high = (words.percent(end, places) for end in ends)
         else:
             ends = row[["difference", "difference_low", "difference_high"]].to_numpy(float)

@@ -69,7 +69,7 @@ def ranking(board: Scoreboard, score: str, name: Naming) -> Table:
             columns.append((heading, texts))
             notes += [f"{words.capital(heading)}: {meaning}."] * bool(meaning)
     shown = [(heading, cells) for heading, cells in columns if any(cells)]
-    return Table(captioned(case, score_caption(board, score, name)), shown, notes)
+    return Table(captioned(case, score_caption(board, score, name, any(gains))), shown, notes)
 
 
 def _further_columns(board: Scoreboard, score: str) -> Iterator[tuple[str, dict[str, str], str]]:
@@ -172,10 +172,10 @@ def winners(case: Case, best: Sequence[str], name: Naming) -> str:
     return " = ".join(name(case, agent) for agent in best)
 
 
-def score_caption(board: Scoreboard, score: str, name: Naming) -> str:
-    """What a score's table holds, and what its changes are measured from."""
+def score_caption(board: Scoreboard, score: str, name: Naming, has_changes: bool) -> str:
+    """What a score's table holds, and what its changes are measured from if it has any."""
     case = board.case
-    change = f", with the change from “{name(case, board.baseline)}”" * (len(case.agents) > 1)
+    change = f", with the change from “{name(case, board.baseline)}”" * has_changes
     return f"{words.score_title(case, score)} ({words.direction(case, score)}){change}"
 
 

@@ -274,10 +274,10 @@ def period(first: datetime.date, last: datetime.date) -> str:
 
 
 def direction(case: Case, score: str) -> str:
-    """A score's unit, and which way is better."""
+    """Which way a score is better, after its unit if its name does not give that."""
     info = case.scores[score]
     way = f"{'higher' if info.higher_is_better else 'lower'} is better"
-    return way if info.unit == score else f"{info.unit}; {way}"
+    return way if info.unit.lower() in f"{score} {info.title}".lower() else f"{info.unit}; {way}"
 
 
 def intervals(case: Case) -> str:

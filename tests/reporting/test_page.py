@@ -44,10 +44,19 @@ def test_an_unknown_format_is_refused_before_any_work(cli, made, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_only_our_own_page_is_replaced(made, tmp_path):
+    for _ in range(2):
+        ta.write_report(made(), tmp_path, formats=())
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(ta.InputError, match=r"report\.html"):
+        ta.write_report(made(), tmp_path, formats=())
+    assert (tmp_path / "report.html").read_text() == "mine"
+
+
 def test_a_run_of_the_first_release_gets_a_page_without_matplotlib():
     script = (
         f"import sys, testalloc as ta; page = ta.report_page(ta.load_results({str(FORMAT_1)!r}));"
-        "assert 'Share evenly' in page and 'matplotlib' not in sys.modules"
+        "assert 'Back the leader' in page and 'matplotlib' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 

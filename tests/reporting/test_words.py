@@ -96,8 +96,8 @@ def test_what_changes_the_winners_meaning_is_beside_it(
 def test_a_range_sets_the_digits_and_a_steady_winner_is_called_so(uncertain):
     results = uncertain(a=lambda n: 301_234 * (1 - n), b=lambda n: 1.25 * 301_234 * (1 - n))
     # The middle 90% of saturation is 0.23 to 0.77.
-    assert "about 190,000 positives (90% range 90,000 to 290,000), 25.0% more" in all_said(results)
-    assert "It is best across the assumptions" in all_said(results)
+    assert "about 190,000 positives (90% range 90,000 to 290,000), 25% more" in all_said(results)
+    assert "“b” is best across the assumptions" in all_said(results)
     assert "matters most is saturation, tried from 0.2 to 0.8" in all_said(results)
     shown = cells(tables.ranking(Scoreboard(results), "positives", words.marked))
     assert (shown["b"]["chance best"], shown["a"]["chance best"]) == (">95%", "<5%")
