@@ -167,7 +167,7 @@ class SupplyCurve:
         curve = self._of(self._agent)
         steps = curve.assign(to=curve[self._key].shift(-1)).dropna(subset="per_10000_more")
         who = findings.quoted(standings.case_of(self._results, self._agent), self._agent)
-        sentences = []
+        sentences: list[str] = []
         for _, row in pd.concat([steps[:1], steps[1:][-1:]]).iterrows():
             more = self._estimate(*row[["per_10000_more", "more_low", "more_high"]])
             cost = words.rough(row["cost_per_further_case"])

@@ -37,7 +37,8 @@ def explorer(case: Case, agent: str) -> dict[str, Any]:
     silent_from = [case.provenance.unreported.get(name, "9999") for name in case.names]
     reported = np.array(firsts)[:, None] < np.array(silent_from)
     mean_kits = np.average(kits, axis=1, weights=days) / units
-    mean_rates = np.ma.average(np.ma.array(rates, mask=~reported), 0, days).filled(np.nan)
+    days_reported = days @ reported
+    mean_rates = days @ (rates * reported) / np.where(days_reported, days_reported, np.nan)
     kits_label = "Kits a day" + f" per {shading.PEOPLE:,} people" * (people is not None)
     land = atlas(case.counties)
     sent = mean_kits[case.agents.index(agent)]

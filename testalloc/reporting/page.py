@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from testalloc.base.files import protect_files, replacing, user_path
+from testalloc.base.errors import require
+from testalloc.base.files import is_ours, replacing, user_path
 from testalloc.reporting import across, drawing, findings, glossary, standings, tables, words
 from testalloc.reporting.colours import colour_of
 from testalloc.reporting.explorer import explorer
@@ -34,12 +35,16 @@ def write_report(results: Results, folder: str | Path, formats: Sequence[str] = 
         formats: Of the figures: any of "png", "svg" and "pdf". With none, only the page is written.
     """
     folder = user_path(folder)
-    protect_files({folder / "report.html": PAGE_MARK})
+    page = folder / "report.html"
+    require(
+        is_ours(page, PAGE_MARK),
+        f"testalloc did not write {page}; move it or choose another folder.",
+    )
     if formats:
         from testalloc.reporting.gallery import write_figures  # only figures need matplotlib
 
         write_figures(results, folder / "figures", formats)
-    with replacing(folder / "report.html") as scratch:
+    with replacing(page) as scratch:
         scratch.write_bytes(report_page(results).encode())
 
 
