@@ -35,14 +35,24 @@ def report_scaling(national: Path) -> None:
     report_speed(f"NYT, {len(table):,} rows", national, under=4)
 
 
+def report_sites() -> None:
+    """Places that are no US counties are also searched for totals, so time ten times as many."""
+    rng = np.random.default_rng(0)
+    for count in (300, 3000):
+        cells = pd.date_range("2021-01-01", periods=365), [f"Site {n}" for n in range(count)]
+        table = pd.MultiIndex.from_product(cells, names=["date", "site"]).to_frame(index=False)
+        table["tests"] = rng.poisson(np.tile(rng.lognormal(5, 1, count), 365))
+        table["positives"] = rng.binomial(table["tests"], 0.08)
+        show(f"{count:,} sites for a year", seconds(partial(load_data, table)), "s", under=4)
+
+
 def observations(panel: Panel) -> pd.DataFrame:
     """Cases per 100,000, the rate and tests per head, for each well-tested county and day."""
     people = np.array([county.population for county in panel.counties], dtype=float)
     tests = rates.trailing_sum(panel.tests)
     found = rates.trailing_sum(np.where(np.isnan(panel.tests), 0, panel.positives))
-    usable = (
-        (tests >= FIT_TESTS) & (found > 0) & (found < tests) & (panel.dates >= FIT_FROM)[:, None]
-    )
+    usable = (tests >= FIT_TESTS) & (found > 0) & (found < tests)
+    usable &= (panel.dates >= FIT_FROM)[:, None] & (panel.basis() == "measured").to_numpy()
     return pd.DataFrame(
         {
             "cases": rates.cases_per_100k(panel.positives, people)[usable],
@@ -80,6 +90,7 @@ def report_shrinkage(panel: Panel) -> None:
 
 def main(folder: Path) -> None:
     report_scaling(folder / "nyt/us-counties-stitched.csv.gz")
+    report_sites()
     report_speed("FDOH archive", folder / "fdoh/archive.tar.gz", under=3)
     states = folder / "other/covid-tracking-states.csv"
     sized = [state.name for state in load_data(states).counties if state.population]

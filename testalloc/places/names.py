@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from testalloc.base.errors import InputError, listing, require, suggest
 from testalloc.base.spelling import phrase
@@ -17,7 +18,8 @@ _KIND = re.compile(
 _SHORT = {"saint": "st", "sainte": "ste", "and": ""}
 
 
-def name_key(name: object) -> str:
+@lru_cache(maxsize=2**14)  # the Census has 3,300 names, and each is looked up several times
+def name_key(name: str) -> str:
     """What all spellings of a place's name have in common.
 
     Args:

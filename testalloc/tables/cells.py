@@ -2,7 +2,6 @@
 
 import datetime
 import re
-import unicodedata
 from collections.abc import Callable
 
 import numpy as np
@@ -28,6 +27,7 @@ PERIODS = {
 }
 DATE_ORDERS = {"mdy": "month first", "dmy": "day first"}
 
+_ISO_DAY = r"\d{4}-\d\d-\d\d"
 _TIME = r"(?i)[T ,]+\d{1,2}:\d\d.*"
 _DAY_AND_MONTH = r"^(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{4}|\d\d)$"
 _YEAR_AND_NUMBER = r"(?i)^((?:19|20)\d\d)([-/_ ]*(?:W|WK|KW|S|M)|[-/_ ]|\B)(\d\d?)(?:\.0)?$"
@@ -176,8 +176,8 @@ def _distinct_text(column: pd.Series) -> pd.Series:
 
 
 def _as_text(column: pd.Series) -> pd.Series:
-    text = [unicodedata.normalize("NFKC", cell).strip() for cell in column.astype("str").fillna("")]
-    return pd.Series(text, column.index, dtype="str", name=column.name)
+    text = column.astype("str").fillna("")
+    return (text if text.str.isascii().all() else text.str.normalize("NFKC")).str.strip()
 
 
 def _most(cell: str) -> float:
@@ -199,6 +199,8 @@ def _floats(column: pd.Series, decimal: str | None, whole: bool) -> pd.Series:
 
 
 def _numbers(text: pd.Series, decimal: str | None, whole: bool) -> pd.Series:
+    if text.str.fullmatch("(-?[0-9]+)?").all():  # as in most files; this is ten times as quick
+        return text.mask(text == "").astype(float)
     text = text.str.replace(r"[ '’](\d{3})", r"\1", regex=True).str.replace("−", "-")
     point, comma = (_with_mark(text, mark) for mark in ".,")
     if decimal is None:
@@ -229,6 +231,8 @@ def _with_mark(text: pd.Series, mark: str) -> pd.Series:
 
 
 def _dates(text: pd.Series, date_order: str | None, periods: str | None) -> pd.Series:
+    if text.str.fullmatch(_ISO_DAY).all():  # as in most files; this is ten times as quick
+        return pd.to_datetime(text, format="%Y-%m-%d", errors="coerce").dt.as_unit("s")
     text = text.str.replace(_TIME, "", regex=True).str.removesuffix(".0")
     readings = _calendar_dates(text, date_order), *_serial_dates(text), *_periods(text, periods)
     days = [reading.dt.normalize().to_numpy("datetime64[s]") for reading in readings]

@@ -225,10 +225,13 @@ def test_daily_tests_that_come_once_a_week(sites, between):
     assert load_data(table).rates().iloc[-1].tolist() == pytest.approx([0.1, 0.05], abs=0.01)
 
 
-def test_a_day_with_no_count_of_tests_does_not_borrow_the_next_day_s(sites):
-    table = sites(A=0.1)
+@pytest.mark.parametrize("days", [range(28), [10, 11, 22, 23]])
+def test_a_day_with_no_count_of_tests_does_not_borrow_the_next_day_s(sites, days):
+    table = sites(A=0.1).loc[days]
     table["tests"] = table["tests"].mask(table.index == 10)
-    np.testing.assert_array_equal(load_data(table).tests.ravel(), table["tests"])
+    np.testing.assert_array_equal(
+        load_data(table, counts="daily").tests[:, 0][table.index - days[0]], table["tests"]
+    )
 
 
 @pytest.mark.parametrize(

@@ -58,8 +58,9 @@ def clean(source: SourceTable, how: Reading, wanted: Wanted) -> tuple[Panel, Rep
     calendar = calendar_of(rows["date"], layout, period, kinds["positives"] == CUMULATIVE)
 
     places = _with_populations(places, rows, wanted, how)
-    present = set(rows["place"].unique())
-    chosen = [i for i in selection.choose(places, wanted.state, wanted.counties) if i in present]
+    present = sorted(rows["place"].unique().tolist())  # a coarser level may have been left out
+    among = selection.choose([places[at] for at in present], wanted.state, wanted.counties)
+    chosen = [present[at] for at in among]
     if wanted.counties is None:
         official = source.publisher.counts == CUMULATIVE or covers_its_states(places)
         if official or "fips" in layout:

@@ -79,7 +79,7 @@ def kept_places(places: Sequence[County], how: Reading) -> set[int]:
         how: What the user says about it.
     """
     keys = {name_key(name) for name, meaning in how.places.items() if meaning == KEEP}
-    return {at for at, place in enumerate(places) if name_key(place.name) in keys}
+    return {at for at, place in enumerate(places) if keys and name_key(place.name) in keys}
 
 
 def _names(layout: Layout, rows: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
@@ -189,6 +189,8 @@ def _garbled(names: pd.DataFrame, wanted: str | None) -> Iterator[Question]:
 def _renamed(names: pd.DataFrame) -> Iterator[Question]:
     """A place whose reports end just as those of a like one begin may have changed its name."""
     own = names[[not place.fips for place in names["place"]]]
+    if not own["first"].isin(own["last"] + 1).any():
+        return
     spans = own.groupby(own["place"].map(id)).agg(
         {
             "name": "last",

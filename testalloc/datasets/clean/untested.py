@@ -4,7 +4,7 @@ import numpy as np
 
 from testalloc.base.arrays import Floats
 from testalloc.base.shrinkage import shrunk
-from testalloc.datasets.rates import PRIOR_TESTS, trailing_sum
+from testalloc.datasets.rates import PRIOR_TESTS, trailing_mean
 
 _AROUND = 14  # days on each side that set a place's pace of testing: two weekly lumps
 _ROUNDS = 8  # of estimating a place's rate and its withheld counts from each other
@@ -31,7 +31,7 @@ def share_lumps(
     shared, tests = np.zeros_like(waiting), tests.copy()
     for county in np.flatnonzero(waiting.any(axis=0)):
         found, done = positives[:, county], tests[:, county]
-        pace, usual_found = _pace(done), _pace(found)
+        pace, usual_found = (_pace(counts, usable[:, county]) for counts in (done, found))
         ends = np.flatnonzero((done > found) | ~usable[:, county])
         days = np.flatnonzero(waiting[:, county])
         which, firsts = np.unique(np.searchsorted(ends, days), return_index=True)
@@ -73,10 +73,10 @@ def estimate_withheld(shown: Floats, most: Floats, tests: Floats) -> Floats:
     return np.diff(np.round(estimate.cumsum(axis=0)), axis=0, prepend=0)
 
 
-def _pace(counts: Floats) -> Floats:
-    padded = np.pad(np.stack([counts, np.ones_like(counts)], axis=1), ((0, _AROUND), (0, 0)))
-    total, days = trailing_sum(padded, 2 * _AROUND + 1)[_AROUND:].T
-    return total / days
+def _pace(counts: Floats, reported: np.ndarray) -> Floats:
+    """The mean over the days around each day that have a report."""
+    padded = np.pad(np.where(reported, counts, np.nan), (0, _AROUND), constant_values=np.nan)
+    return trailing_mean(padded, 2 * _AROUND + 1)[_AROUND:]
 
 
 def _mean_within(means: Floats, fewest: int, most: Floats) -> Floats:

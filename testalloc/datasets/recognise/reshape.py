@@ -130,7 +130,7 @@ def _measures(headers: Iterable[str]) -> list[str]:
 
 
 def _has_county_columns(table: pd.DataFrame, how: Reading) -> bool:
-    if "positives" in how.columns or find_column(table, "county", "state", "fips"):
+    if "positives" in how.columns or find_column(table, "county", "state", "fips", "tests"):
         return False
     directory = Directory(us_counties())
     places = sum(bool(directory.find(h) or find_state(h)) for h in table)

@@ -116,16 +116,17 @@ def daily_figures(fields: pd.DataFrame, how: Reading) -> tuple[pd.DataFrame, lis
         notes.append(
             f"Left out {len(repeats)} replies that repeat the one before, from {first} on."
         )
-    return read_table(pd.DataFrame(columns)), notes
+    return pd.DataFrame(columns), notes
 
 
 def _by_day(fields: pd.DataFrame, how: Reading) -> dict[str, pd.DataFrame]:
     """Each field by day and county. Names change over time, and one reply lists a county twice."""
     florida, written = Directory(us_counties("Florida")), fields[_NAME].dropna().unique()
-    names = {n: florida.counties[at].name for n in written for at in florida.find(n)}
+    names = {name: str(name).title() for name in written}
+    names |= {name: florida.counties[at].name for name in written for at in florida.find(name)}
     keys = {
         "date": parse_dates(fields["date"], how.date_order),
-        "county": fields[_NAME].map(lambda name: names.get(name, str(name).title())),
+        "county": fields[_NAME].map(names),
     }
     counts = {f: parse_numbers(fields[f], how.decimal, blanks=True) for f in (*_TOTALS, *_DAILY)}
     table = pd.DataFrame(keys | counts).drop_duplicates(list(keys)).set_index(list(keys))
