@@ -93,7 +93,7 @@ def _maps(plan: Plan) -> list[dict[str, Any]]:
 def _largest(table: pd.DataFrame) -> list[list[Any]]:
     top = table.nlargest(_MOST_BARS, "kits")
     return [
-        [_cut(row.county, _LONGEST_NAME), f"{row.kits:,}", bar, words.share(row.rate)]
+        [_cut(row.county, _LONGEST_NAME), f"{row.kits:,}", bar, f"{row.rate:.1%}"]
         for row, bar in zip(top.itertuples(), drawing.bars(top["kits"]), strict=True)
     ]
 
@@ -122,7 +122,7 @@ def _changes(table: pd.DataFrame) -> dict[str, Any]:
                 f"{row.kits:,}",
                 f"{row.before:,}",
                 f"{row.moved:+,}",
-                words.share(row.rate),
+                f"{row.rate:.1%}",
                 row.reason.partition(":")[0],
             ]
             for row in shown.sort_values("moved", ascending=False).itertuples()

@@ -34,6 +34,7 @@ class _Writer:
         worth = (1 if in_boxes else _QUOTED_KITS / size) * (1 if weights is None else weights)
         self._next: Floats = worth * (found(kits + size) - found(kits))
         self._last: Floats = worth * (found(kits) - found((kits - size).clip(0)))
+        self._decimals = 1 if np.median(self._next) >= 2 else 2  # enough to tell sites apart
         self._positives = "positives" if weights is None else "priority-weighted positives"
         self._further = "a further box" if in_boxes else f"{_QUOTED_KITS} further kits"
         self._final = "last box" if in_boxes else f"last {_QUOTED_KITS} kits"
@@ -46,7 +47,7 @@ class _Writer:
         return [self._decided_by(site), self._holding(site), self._age(site)]
 
     def _decided_by(self, site: int) -> str:
-        shipment, previous = self._shipment, self._situation.facts.previous
+        shipment = self._shipment
         kits, wanted = shipment.kits[site], shipment.wanted[site]
         floor, cap = shipment.bounds.floor_rule(site, kits), shipment.bounds.cap_rule(site, kits)
         if not shipment.kits.any():
@@ -55,18 +56,24 @@ class _Writer:
         if cap and not (floor and cap is Rule.SHARE_CAP):
             return f"{self._rule(cap)}: {self._more(site)}."
         if floor:
-            if kits == wanted or previous is None:
-                return f"{self._rule(floor)}: {self._more(site)}."
-            return f"{self._rule(floor)}: {self._more(site)}, which is within the noise."
-        if previous is not None and kits != wanted:
-            kept = "Kept as before" if kits == previous[site] else "Kept near its previous share"
-            return f"{kept}: a change to {wanted:,} kits would gain no more than the noise."
+            noise = "" if kits == wanted else " The difference is within the noise."
+            return f"{self._rule(floor)}: {self._more(site)}.{noise}"
+        if kits != wanted:
+            return f"{self._held(site)}: a change to {wanted:,} would gain no more than the noise."
         if not kits:
             return f"None this time: {self._more(site).replace('further', 'first', 1)}."
         title = self._situation.rule
         shared = "Where kits find most" if self._situation.seeks_most else f"By the rule “{title}”"
-        last = f"its {self._final} {self._finds} {_figure(self._last[site])} {self._positives}"
+        last = f"its {self._final} {self._finds} {self._figure(self._last[site])} {self._positives}"
         return f"{shared}: {last}{self._elsewhere(site)}."
+
+    def _held(self, site: int) -> str:
+        kits, kept = self._shipment.kits[site], self._shipment.kept
+        previous = self._situation.facts.previous
+        assert kept is not None and previous is not None
+        if kits == previous[site]:
+            return "Kept as before"
+        return "Kept near its previous share" if kits == kept[site] else "Moved part of the way"
 
     def _rule(self, rule: Rule) -> str:
         times = f"{self._situation.shipping.share_cap:g} times its usual share"
@@ -82,14 +89,14 @@ class _Writer:
         }[rule]
 
     def _more(self, site: int) -> str:
-        found = f"{_figure(self._next[site])} {self._positives}"
+        found = f"{self._figure(self._next[site])} {self._positives}"
         return f"{self._further} would find {found}{self._elsewhere(site)}"
 
     def _elsewhere(self, site: int) -> str:
         others = self._poorest[self._poorest != site]
         if not len(others):
             return ""
-        found = _figure(self._last[others[0]])
+        found = self._figure(self._last[others[0]])
         return f", and the {self._final} shipped elsewhere {self._finds} {found}"
 
     def _holding(self, site: int) -> str:
@@ -107,6 +114,5 @@ class _Writer:
             return "It has no results yet."
         return f"Its last result is {words.count((history.dates[-1] - last).days, 'day')} old."
 
-
-def _figure(positives: float) -> str:
-    return f"{positives:,.{2 if positives < 1.5 else 1}f}"
+    def _figure(self, positives: float) -> str:
+        return words.number(positives, self._decimals)

@@ -32,11 +32,13 @@ class Shipment:
     Args:
         bounds: Each site's floor and cap.
         wanted: The kits for each site, had there been no plan before.
+        kept: The plan before, scaled to this shipment and its bounds; None if it does not count.
         kits: The kits for each site.
     """
 
     bounds: Bounds
     wanted: Counts
+    kept: Counts | None
     kits: Counts
 
 
@@ -92,8 +94,9 @@ class Situation:
         boxes = kits // self.shipping.box_size
         self.shipping.own_limits(self.knowledge.history.sites, boxes, boxes)
         bounds = self.bounds(kits)
-        wanted = self.wanted(bounds)
-        return Shipment(bounds, wanted, self._steadied(wanted, bounds.limits))
+        wanted, kept = self.wanted(bounds), self._kept(bounds.limits)
+        sent = wanted if kept is None else self._steadied(kept, wanted, bounds.limits)
+        return Shipment(bounds, wanted, kept, sent)
 
     def bounds(self, kits: int) -> Bounds:
         """Each site's floor and cap for a supply of kits."""
@@ -107,19 +110,22 @@ class Situation:
         """The kits that the agent would send each site within these bounds."""
         return bounds.limits.plan(self.knowledge.request(self._today(bounds.limits)))
 
-    def _steadied(self, wanted: Counts, limits: Limits) -> Counts:
+    def _kept(self, limits: Limits) -> Counts | None:
+        """The previous plan within these limits. A fixed rule has no noise to be held against."""
+        previous, agent = self.facts.previous, self.knowledge.agent
+        follows_results = type(agent).consume_result is not Agent.consume_result
+        if previous is None or not previous.any() or not follows_results:
+            return None
+        # Limits that are fractions of a box were rounded either way in the previous plan too.
+        return replace(limits, floor=np.floor(limits.floor), cap=np.ceil(limits.cap)).plan(previous)
+
+    def _steadied(self, kept: Counts, wanted: Counts, limits: Limits) -> Counts:
         """Go from the previous plan toward the wanted one, for as long as the gain beats the noise.
 
         Each site is held between the two. One that would gain kits is judged on a rate lowered by
         the noise, and one that would lose them on a rate raised by it.
         """
-        previous, agent, outlook = self.facts.previous, self.knowledge.agent, self.knowledge.outlook
-        follows_results = type(agent).consume_result is not Agent.consume_result
-        if previous is None or not previous.any() or not follows_results:
-            return wanted
-        # Limits that are fractions of a box were rounded either way in the previous plan too.
-        whole = replace(limits, floor=np.floor(limits.floor), cap=np.ceil(limits.cap))
-        kept = whole.plan(previous)
+        agent, outlook = self.knowledge.agent, self.knowledge.outlook
         fewest, most = np.sort([kept, wanted], axis=0) / limits.box_size
         between = replace(limits, floor=fewest, cap=most)
         noise = NOISE_MARGIN * outlook.noise

@@ -35,7 +35,8 @@ _COLUMNS = {  # the format of each, and what it means
     "reason": (_TEXT, "Why it gets these kits."),
     "data": (_TEXT, "Marks a plan made from synthetic data or modelled rates."),
 }
-_REASON_WIDTH, _ABOUT_WIDTH, _LONGEST_NAME = 75, 110, 40  # letters
+_REASON_WIDTH, _ABOUT_WIDTH, _LONGEST_NAME = 80, 110, 40  # letters
+_LINE_POINTS = 15
 
 
 def plan_workbook(plan: Plan) -> bytes:
@@ -58,7 +59,9 @@ def _write_table(book: xlsxwriter.Workbook, table: pd.DataFrame) -> None:
     sheet = book.add_worksheet("Plan")
     for position, (name, column) in enumerate(table.items()):
         number_format = _COLUMNS[str(name)][0]
-        align = {"align": "left" if number_format == _TEXT else "right", "valign": "top"}
+        align: dict[str, Any] = {"align": "right", "valign": "top"}
+        if number_format == _TEXT:
+            align |= {"align": "left", "indent": int(position > 0)}
         heading = {"bold": True, "bottom": 1, "bg_color": "#eef5fa", **align}
         look = {"num_format": number_format, "text_wrap": name == "reason", "bold": name == "kits"}
         sheet.write_string(0, position, name, book.add_format(heading))
@@ -66,6 +69,8 @@ def _write_table(book: xlsxwriter.Workbook, table: pd.DataFrame) -> None:
         sheet.write_column(1, position, cells, book.add_format(look | align))
         # A column with nothing in it stays, so that every plan has the same ones, but is hidden.
         sheet.set_column(position, position, _width(column), None, {"hidden": column.isna().all()})
+    for row, reason in enumerate(table["reason"], 1):
+        sheet.set_row(row, _height(reason, _REASON_WIDTH))
     sheet.freeze_panes(1, 2)
     sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
     sheet.repeat_rows(0)
@@ -76,7 +81,12 @@ def _width(column: pd.Series) -> float:
     if column.name == "reason":
         return _REASON_WIDTH
     longest = min(column.str.len().max(), _LONGEST_NAME) if column.name == "county" else 0
-    return max(len(str(column.name)), longest, 8) + 4  # with room for the filter's button
+    return max(len(str(column.name)), longest, 8) + 3  # with room for the filter's button
+
+
+def _height(text: str, width: int) -> int:
+    """In points. Not every spreadsheet program fits a row to its wrapped text by itself."""
+    return _LINE_POINTS * (len(text) // width + 1)
 
 
 def _write_about(book: xlsxwriter.Workbook, plan: Plan, columns: list[str]) -> None:
@@ -96,10 +106,13 @@ def _write_about(book: xlsxwriter.Workbook, plan: Plan, columns: list[str]) -> N
         if sentences:
             sheet.write_string(row, 0, heading)
             sheet.write_column(row, 1, sentences)
+            for line, sentence in enumerate(sentences, row):
+                sheet.set_row(line, _height(sentence, _ABOUT_WIDTH))
             row += len(sentences) + (heading not in columns)
     _fit_to_page(sheet)
 
 
 def _fit_to_page(sheet: Any) -> None:
     sheet.set_landscape()
+    sheet.set_margins(0.3, 0.3, 0.4, 0.4)
     sheet.fit_to_pages(1, 0)

@@ -117,6 +117,12 @@ def test_cdcs_own_vulnerability_file_is_read(real_data, column):
     assert plan.table["kits"].min() > 0
 
 
+def test_kits_do_not_move_for_noise(table):
+    rows = table({f"Site {n}": 0.08 for n in "ABCDEF"}, 84, 500, np.random.default_rng(0))
+    churn = ta.backtest(rows, 420).summary.set_index("policy")["churn"]
+    assert churn["plan"] < 0.1 < 0.4 < churn["unguarded"]
+
+
 def test_kits_do_move_for_a_real_difference(ten_sites, column):
     backwards = dict(
         zip(map("Site {}".format, "JIHGFEDCBA"), [2000, 1200, *[100] * 8], strict=True)
@@ -139,6 +145,17 @@ def test_a_fixed_rule_is_not_held_to_the_previous_plan(steady, column):
     plan = ta.recommend(steady, 300, agent=ta.NaiveAgent(), previous={"North": 250, "East": 50})
     assert set(column(plan).values()) == {100}
     assert plan.doubts == ("The previous plan has no row for South.",)
+
+
+def test_pending_kits_count_or_are_said_to_make_no_difference(table, steady, column):
+    """The default agent explores only where it has no routine results to go by."""
+    log = table({"North": 0.1, "East": 0.1}, days=3, tests=20)
+    exploring = ta.recommend(log, 100, routine=log[:0], pending={"north": 500})
+    assert column(exploring)["North"] < 30
+    assert not exploring.doubts
+    informed = ta.recommend(steady, 100, pending={"north": 500})
+    assert column(informed) == column(ta.recommend(steady, 100))
+    assert "500 pending kits make no difference" in informed.doubts[0]
 
 
 @given(st.data())
