@@ -1,86 +1,99 @@
-"""Tune the forecast agent's priors on the tuning sets, by an evolution strategy.
+"""Tune the forecast agent's constants on the tuning regions, by an evolution strategy.
 
-    python benchmarks/tune_forecast.py [--public-data] [--generations N] [--seed S]
+    TESTALLOC_DATA=FOLDER python benchmarks/tune_forecast.py [--generations N] [--seed S]
 
-Each replication of a block plays with its own perturbed priors, so one run scores a whole
-generation. It starts from the priors in use and prints where it ends.
+One set of constants must serve every use, so the loss adds log regret under random dates, supplies,
+calendars and saturations to the log error of next week's positivity from routine counts. Each
+replication of a block plays with its own perturbed constants, so one run scores many. The search
+starts from the constants in use and prints where it ends.
 """
 
 import argparse
-import datetime
 from dataclasses import asdict, replace
 
 import numpy as np
+from calendars import daily, from_stock, mondays
+from next_week import error_ratio
 from regions import tuning_sets
 
 import testalloc as ta
-from testalloc.agents.forecast.tuning import OWN_RESULTS, PUBLIC_DATA
+from testalloc.agents.forecast.tuning import Tuning
 from testalloc.engine.loop import AgentRun
 
-POPULATION = 64
-PERTURBATION = 0.35
-LONGEST_RUN = 240  # days
-RUNS = {"New York": 4, "Every other": 2}  # a generation; other sets have one, at half weight
+CANDIDATES = 48
+PERTURBATION = 0.3  # of a constant's log, or of an effect's unit
+LONGEST_RUN = 300  # days
+ERROR_WEIGHT = 3  # 1% in next week's error is much harder to gain than 1% of regret
 
 
 class Candidates(ta.ForecastAgent):
-    tuning = OWN_RESULTS
+    """Has its `tuning` replaced by arrays."""
 
 
-def log_regrets(agent: ta.Agent, data: ta.TestKitEvaluator, rng: np.random.Generator) -> np.ndarray:
-    """Over random dates, supply and saturation."""
-    days = min(LONGEST_RUN, len(data.dates))
-    start = data.dates[max(rng.integers(-30, len(data.dates) - days + 1), 0)].date()
-    setup = ta.Simulation(
-        data,
-        start=start,
-        end=start + datetime.timedelta(days - 1),
-        kits_per_day=int(np.exp(rng.uniform(np.log(400), np.log(6000)))),
-        world=ta.World(saturation=0.5 if rng.random() < 0.8 else 0),
-        replications=POPULATION,
+def without_facts(panel: ta.Panel) -> ta.Panel:
+    """As a user's own sites come: with no populations or coordinates."""
+    return replace(panel, counties=tuple(ta.County(county.name) for county in panel.counties))
+
+
+def random_run(panel: ta.Panel, rng: np.random.Generator) -> ta.Simulation:
+    is_measured = not np.isnan(panel.tests).all()
+    panel = without_facts(panel) if is_measured and rng.random() < 0.4 else panel
+    dates = panel.dates[panel.lead_in :]
+    days = min(LONGEST_RUN, len(dates) - 30)
+    dates = dates[rng.integers(len(dates) - days + 1) :][:days]
+    calendar = rng.choice([daily, mondays, from_stock], p=[0.7, 0.15, 0.15])
+    fewest = 2_800 if calendar is daily else 10_000
+    return ta.Simulation(
+        panel,
+        start=dates[0].date(),
+        end=dates[-1].date(),
+        world=ta.World(saturation=rng.uniform(0.25, 0.8) if rng.random() < 0.9 else 0),
+        replications=CANDIDATES,
         seed=int(rng.integers(1e9)),
-    ).setup()
-    tally, _ = AgentRun(setup, "", agent, {"regret": ta.RegretScore()}).run_block(0)
-    return np.log(tally.each["scores"][0])
-
-
-def main(public_data: bool, generations: int, seed: int) -> None:
-    sets = {name: ta.PandasTestKitEvaluator(panel) for name, panel in tuning_sets().items()}
-    start = PUBLIC_DATA if public_data else OWN_RESULTS
-    unused = ("map_reach",) if public_data else ("map_reach", "published", "momentum")
-    priors = {name: value for name, value in asdict(start).items() if not name.startswith(unused)}
-    signed = np.array([name.endswith("_effect") for name in priors])
-    unit = np.array(
-        [0.05 if name.startswith(("population", "density")) else 0.3 for name in priors]
+        **calendar(int(np.exp(rng.uniform(np.log(fewest), np.log(42_000)))), dates),
     )
-    first = np.array(list(priors.values()))
 
-    def decode(steps: np.ndarray) -> np.ndarray:
-        return np.where(signed, first + unit * steps, first * np.exp(steps))
 
-    rng, path, momentum = np.random.default_rng(seed), [np.zeros(len(priors))], 0.0
+def loss(tuning: Tuning, panel: ta.Panel, rng: np.random.Generator) -> np.ndarray:
+    """For each candidate, on one region."""
+    agent = Candidates()
+    agent.tuning = tuning
+    total = np.zeros(CANDIDATES)
+    for _ in range(2):
+        run = AgentRun(random_run(panel, rng).setup(), "", agent, {"regret": ta.RegretScore()})
+        total += np.log(run.run_block(0)[0].each["scores"][0]) / 2
+    if not np.isnan(panel.tests).all() and rng.random() < 0.5:
+        total += ERROR_WEIGHT * np.log(error_ratio(agent, panel, CANDIDATES))
+    return total - total.mean()
+
+
+def main(generations: int, seed: int) -> None:
+    regions, start = tuning_sets().values(), asdict(Tuning())
+    first = np.array(list(start.values()))
+    signed = np.array([name.endswith("_effect") for name in start])
+    unit = np.array([0.06 if name == "size_effect" else 0.4 for name in start])
+
+    def constants(steps: np.ndarray) -> dict[str, np.ndarray]:
+        values = np.where(signed, first + unit * steps, first * np.exp(steps))
+        return dict(zip(start, values.T, strict=True))
+
+    rng, path, momentum = np.random.default_rng(seed), [np.zeros(len(start))], 0.0
     for generation in range(generations):
-        half = rng.normal(size=(POPULATION // 2, len(priors)))
-        noise = np.vstack([half, -half])
-        agent = Candidates(public_data=public_data)
-        values = decode(path[-1] + PERTURBATION * noise)
-        agent.tuning = replace(start, **dict(zip(priors, values.T[:, :, None], strict=True)))
-        loss = np.zeros(POPULATION)
-        for name, data in sets.items():
-            runs = next((runs for key, runs in RUNS.items() if name.startswith(key)), 0)
-            for _ in range(runs or 1):
-                loss += (1 if runs else 0.5) * log_regrets(agent, data, rng)
-        standard = ((loss - loss.mean()) / loss.std()).clip(-2.5, 2.5)
-        momentum = 0.5 * momentum + standard @ noise / POPULATION
-        path.append(path[-1] - momentum * (0.4 if generation < 0.6 * generations else 0.2))
+        slope = 0.0
+        for panel in regions:
+            half = rng.normal(size=(CANDIDATES // 2, len(start)))
+            noise = np.vstack([half, -half])
+            losses = loss(Tuning(**constants(path[-1] + PERTURBATION * noise)), panel, rng)
+            slope += losses @ noise / CANDIDATES / len(regions)
+        momentum = 0.5 * momentum + slope
+        path.append(path[-1] - momentum * (4 if generation < 0.6 * generations else 2))
         print(f"generation {generation + 1} of {generations}", flush=True)
-    for name, value in zip(priors, decode(np.mean(path[-8:], axis=0)), strict=True):
+    for name, value in constants(np.mean(path[-8:], axis=0)).items():
         print(f"{name}={float(f'{value:.2g}')},")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--public-data", action="store_true")
-    parser.add_argument("--generations", type=int, default=50)
+    parser.add_argument("--generations", type=int, default=30)
     parser.add_argument("--seed", type=int, default=0)
     main(**vars(parser.parse_args()))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import testalloc as ta
+from testalloc.engine import loop
 from testalloc.model.parts import Briefing
 
 
@@ -18,9 +19,10 @@ def ask():
         tests, positives, pending = (
             np.broadcast_to(counts, briefing.shape) for counts in (tests, positives, pending)
         )
+        agent.begin_day(ta.Today(0, None, pending, ships=False))
         agent.consume_result(ta.Result(0, tests, positives))
         rules = shipping or ta.Shipping()
         limits = rules.limits(kits // rules.box_size, counties)
-        return np.asarray(agent.distribute_test_kits(ta.Today(2, limits, pending)), dtype=float)
+        return np.asarray(loop.ask(agent, ta.Today(2, limits, pending)), dtype=float)
 
     return request

@@ -1,8 +1,11 @@
 """A Kalman filter whose cost grows in proportion to the number of counties.
 
-A county's log rate is `features · shared + own`. The few shared coefficients have a full
-covariance. Given them, counties are independent, and each keeps how its own state's mean moves
-with them (`loading`). That is exact for an update, and a projection for a step in time.
+A county's log rate is `design · shared + lasting + deviation`. The few shared coefficients have a
+full covariance. Given them, counties are independent, and each keeps how the means of its two own
+parts would move if the coefficients did: its `loading`. That is exact for taking in results, and
+the nearest belief of that form for a step in time.
+
+Shapes use R replications, M counties and K shared coefficients.
 """
 
 from dataclasses import dataclass
@@ -10,105 +13,199 @@ from dataclasses import dataclass
 import numpy as np
 
 from testalloc.base.arrays import Floats
+from testalloc.kernels import kernel, row_of
+
+# Loadings take most of the time. Seven digits are plenty for them, and halve it.
+LOADING = np.float32
 
 
 @dataclass(frozen=True, eq=False)
-class Dynamics:
-    """A linear Gaussian state that reverts to `mean`. It may differ by replication."""
+class Step:
+    """What some days do to the state. Each array has one row, or one for each replication.
 
-    mean: Floats
-    spread: Floats  # on the first day
-    transition: Floats
-    step: Floats  # the spread of a day's change
+    Args:
+        move: Multiplies the shared coefficients' distance from their prior mean: (K, K).
+        noise: The covariance that they gain: (K, K).
+        kept: The share of each own part that is left: (2,).
+        own_noise: The variance that each own part gains: (M,) or (1,).
+    """
 
-
-class Filter:
-    """Shapes use R replications, M counties, K shared coefficients and L own states."""
-
-    def __init__(self, shared: Dynamics, own: Dynamics, shape: tuple[int, int]) -> None:
-        (replications, counties), k, states = shape, shared.mean.shape[-1], own.mean.shape[-1]
-        self._shared, self._own = shared, own
-        self.mean = np.broadcast_to(shared.mean, (replications, k)).copy()
-        self.covariance = np.broadcast_to(_diagonal(shared.spread), (replications, k, k)).copy()
-        self.own_mean = np.zeros((replications, states, counties))
-        self.own_covariance = np.zeros((replications, states, states, counties))
-        self.own_covariance += _diagonal(own.spread)[..., None]
-        self.loading: Floats = np.zeros((replications, states, k, counties))
-        self._spare = np.empty_like(self.loading)  # making one this large each day is slow
-
-    def advance(self, noise: Floats) -> None:
-        """Move on a day. `noise` (R, M) scales the variance of counties' own steps."""
-        move, own_move = self._shared.transition, self._own.transition
-        self.mean = self._shared.mean + _apply(move, self.mean - self._shared.mean)
-        carried = move @ self.covariance
-        self.covariance = carried @ move.mT + _diagonal(self._shared.step)
-        looking_back = np.linalg.solve(self.covariance, carried)
-        np.matmul(looking_back[:, None], self.loading, out=self._spare)
-        np.matmul(own_move, _flat(self._spare), out=_flat(self.loading))
-        self.own_mean = own_move @ self.own_mean
-        self.own_covariance = own_move[..., None, :, :] @ _mix(own_move, self.own_covariance)
-        self.own_covariance += _diagonal(self._own.step)[..., None] * noise[:, None, None]
-
-    def view(self, features: Floats, own: Floats) -> "View":
-        """The belief about `features · shared + own · state`, for features (K, M) and own (L,)."""
-        own = own[..., None, :]
-        return View(
-            mean=(self.mean[:, None] @ features + own @ self.own_mean)[:, 0],
-            loading=features + _mix(own, self.loading)[:, 0],
-            own_covariance=_mix(own, self.own_covariance)[:, 0],
-            own=own,
-        )
-
-    def shared_variance(self, view: "View", relative: bool = False) -> Floats:
-        """The variance that the shared coefficients give a view; or give it less its mean."""
-        loading = view.loading - view.loading.mean(2, keepdims=True) if relative else view.loading
-        return np.einsum("rkm,rkm->rm", self.covariance @ loading, loading)
-
-    def update(self, view: "View", pull: Floats, weight: Floats) -> Floats:
-        """Take in the slope and the curvature of each county's log likelihood at `view.mean`.
-
-        Both are with the county's own uncertainty integrated out. Returns the slope that is left
-        once the shared coefficients have moved.
-        """
-        weighted = view.loading * weight[:, None]
-        information = self.covariance @ (weighted @ view.loading.mT) + np.eye(self.mean.shape[1])
-        covariance = np.linalg.solve(information, self.covariance)
-        self.covariance = (covariance + covariance.mT) / 2
-        shift = _apply(self.covariance, _apply(view.loading, pull))
-        left = pull - (shift[:, None] @ weighted)[:, 0]
-        gain = view.own_covariance
-        self.mean += shift
-        self.own_mean += (shift[:, None, None] @ self.loading)[:, :, 0] + gain * left[:, None]
-        self.loading -= np.multiply(gain[:, :, None], weighted[:, None], out=self._spare)
-        self.own_covariance -= gain[:, :, None] * (gain * weight[:, None])[:, None]
-        return left
+    move: Floats
+    noise: Floats
+    kept: Floats
+    own_noise: tuple[Floats, Floats]
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    mean: Floats  # (R, M)
-    loading: Floats  # (R, K, M)
-    own_covariance: Floats  # with each own state: (R, L, M)
-    own: Floats
+    """The belief about every county's log rate.
 
-    @property
-    def own_variance(self) -> Floats:
-        return (self.own @ self.own_covariance)[:, 0]
+    Args:
+        mean: (R, M).
+        loading: How far it moves with each shared coefficient: (R, K, M).
+        own_variance: Its variance if those were known: (R, M).
+    """
 
-
-def _diagonal(spread: Floats) -> Floats:
-    return spread[..., None] ** 2 * np.eye(spread.shape[-1])
-
-
-def _apply(matrices: Floats, vectors: Floats) -> Floats:
-    return (matrices @ vectors[..., None])[..., 0]
+    mean: Floats
+    loading: Floats
+    own_variance: Floats
 
 
-def _flat(array: Floats) -> Floats:
-    return array.reshape(*array.shape[:2], -1)
+class Filter:
+    """Holds the belief, moves it on in time, and takes in results.
+
+    Args:
+        mean, spread: The shared coefficients' prior, (1 or R, K).
+        own_spread: That of the two own parts, whose means are 0: (1 or R, 2).
+        shape: (R, M).
+    """
+
+    def __init__(
+        self, mean: Floats, spread: Floats, own_spread: Floats, shape: tuple[int, int]
+    ) -> None:
+        (replications, counties), size = shape, mean.shape[1]
+        self._prior_mean = mean
+        self.mean: Floats = mean + np.zeros((replications, size))
+        self.covariance: Floats = diagonal(spread**2) + np.zeros((replications, size, size))
+        self._precision: Floats = _inverse(self.covariance)
+        self.own_mean: Floats = np.zeros((replications, 2, counties))
+        self.own_covariance: Floats = np.zeros((replications, 2, 2, counties))
+        self.own_covariance += diagonal(own_spread**2)[..., None]
+        self.loading: np.ndarray = np.zeros((replications, 2, size, counties), LOADING)
+        self._spare = np.empty_like(self.loading)  # making one this large each day is slow
+
+    def advance(self, step: Step) -> None:
+        """Move on in time."""
+        carried = step.move @ self.covariance
+        self.mean = self._mean_after(step)
+        self.covariance = carried @ step.move.mT + step.noise
+        self._precision = _inverse(self.covariance)
+        # Loadings were on the old coefficients; this is those coefficients' regression on the new.
+        looking_back = (self._precision @ carried).astype(LOADING)
+        fading = step.kept.astype(LOADING)[:, :, None, None]
+        np.matmul(looking_back[:, None] * fading, self.loading, out=self._spare)
+        self.loading, self._spare = self._spare, self.loading
+        self.own_mean *= step.kept[..., None]
+        self.own_covariance *= (step.kept[:, :, None] * step.kept[:, None])[..., None]
+        for part in range(2):
+            self.own_covariance[:, part, part] += step.own_noise[part]
+
+    def fade(self, kept: Floats) -> None:
+        """Keep only this share, (R, M), of what was learned of each county's own parts."""
+        self.own_mean *= kept[:, None]
+        self.loading *= kept[:, None, None]
+
+    def view(self, design: Floats) -> View:
+        """The belief now, for a design shaped (1 or R, K, M)."""
+        return self._view(design, design, self.mean, np.ones((1, 2)))
+
+    def view_after(self, design: Floats, step: Step) -> View:
+        """The belief after a step, but for the noise that the shared coefficients gain in it."""
+        view = self._view(design, step.move.mT @ design, self._mean_after(step), step.kept)
+        view.own_variance[:] += step.own_noise[0] + step.own_noise[1]
+        return view
+
+    def update(
+        self, view: View, slope: Floats, weight: Floats, swing: Floats | None = None
+    ) -> None:
+        """Take in the slope and the curvature of each county's log likelihood at `view.mean`.
+
+        Both are with the county's own uncertainty integrated out. For a normal measurement,
+        `weight` is 1 over the sum of its variance and `view.own_variance`, and `slope` is the
+        surprise times that. `swing` is the spread of an error that all the measurements share.
+        """
+        weighted = view.loading * weight.astype(LOADING)[:, None]
+        if swing is not None:
+            part = weight / (weight.sum(axis=1, keepdims=True) + swing**-2)
+            weighted -= part[:, None] * weighted.sum(axis=2, keepdims=True)
+            slope = slope - part * slope.sum(axis=1, keepdims=True)
+        self._precision += weighted @ view.loading.mT
+        self.covariance = _inverse(self._precision)
+        shift = (self.covariance @ (view.loading @ slope.astype(LOADING)[..., None]))[..., 0]
+        self.mean += shift
+        gain = self.own_covariance[:, 0] + self.own_covariance[:, 1]
+        unexplained = slope.copy()
+        _update_counties(shift, weighted, gain, unexplained, self.own_mean, self.loading)
+        self.own_mean += gain * unexplained[:, None]
+        self.own_covariance -= gain[:, :, None] * (gain * weight[:, None])[:, None]
+
+    def _mean_after(self, step: Step) -> Floats:
+        return self._prior_mean + (step.move @ (self.mean - self._prior_mean)[..., None])[..., 0]
+
+    def _view(self, design: Floats, moved: Floats, mean: Floats, kept: Floats) -> View:
+        loading = np.empty_like(self.loading[:, 0])
+        _add_loadings(moved, kept, self.loading, loading)
+        replications, _, counties = loading.shape
+        pairs = (kept[:, :, None] * kept[:, None]).reshape(-1, 1, 4)
+        variance = pairs @ self.own_covariance.reshape(replications, 4, counties)
+        centre = mean[:, None] @ design + kept[:, None] @ self.own_mean
+        return View(centre[:, 0], loading, variance[:, 0])
 
 
-def _mix(matrix: Floats, array: Floats) -> Floats:
-    """Apply a matrix along the axis of own states."""
-    mixed = matrix @ _flat(array)
-    return mixed.reshape(*mixed.shape[:2], *array.shape[2:])
+def diagonal(values: Floats) -> Floats:
+    """A diagonal matrix for each row."""
+    return values[..., None] * np.eye(values.shape[-1])
+
+
+def _inverse(matrices: Floats) -> Floats:
+    # With replications last, one arithmetic instruction serves several of them.
+    inverse = matrices.transpose(1, 2, 0).copy()
+    _invert(inverse, np.empty(len(matrices)))
+    return np.ascontiguousarray(inverse.transpose(2, 0, 1))
+
+
+@kernel
+def _invert(matrix: Floats, factor: Floats) -> None:
+    """Gauss-Jordan elimination in place, which needs no row swaps on a covariance matrix.
+
+    GAIN1
+    """
+    size, each = len(matrix), range(len(factor))
+    for pivot in range(size):
+        for r in each:
+            factor[r] = 1 / matrix[pivot, pivot, r]
+            matrix[pivot, pivot, r] = 1.0
+        for j in range(size):
+            for r in each:
+                matrix[pivot, j, r] *= factor[r]
+        for i in range(size):
+            if i != pivot:
+                for r in each:
+                    factor[r] = matrix[i, pivot, r]
+                    matrix[i, pivot, r] = 0.0
+                for j in range(size):
+                    target, source = matrix[i, j], matrix[pivot, j]
+                    for r in each:
+                        target[r] -= factor[r] * source[r]
+
+
+@kernel
+def _add_loadings(design: Floats, kept: Floats, own: Floats, total: Floats) -> None:
+    """GAIN2"""
+    for r in range(len(total)):
+        rows, lasting, deviation = row_of(design, r), row_of(kept, r)[0], row_of(kept, r)[1]
+        for k in range(total.shape[1]):
+            for m in range(total.shape[2]):
+                total[r, k, m] = (
+                    rows[k, m] + lasting * own[r, 0, k, m] + deviation * own[r, 1, k, m]
+                )
+
+
+@kernel
+def _update_counties(
+    shift: Floats, weighted: Floats, gain: Floats, slope: Floats, mean: Floats, loading: Floats
+) -> None:
+    """Pass the shared coefficients' shift on to each county, and take it out of `slope`.
+
+    GAIN3
+    """
+    for r in range(len(shift)):
+        for k in range(shift.shape[1]):
+            moved, row = shift[r, k], weighted[r, k]
+            for m in range(len(row)):
+                slope[r, m] -= moved * row[m]
+            for part in range(2):
+                means, loadings, gains = mean[r, part], loading[r, part, k], gain[r, part]
+                for m in range(len(row)):
+                    means[m] += moved * loadings[m]
+                    loadings[m] -= gains[m] * row[m]

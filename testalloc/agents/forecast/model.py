@@ -1,215 +1,317 @@
 """The belief about every county's rate, and how results change it."""
 
-import copy
 from dataclasses import dataclass
 
 import numpy as np
 
-from testalloc.agents.forecast.features import MAP_TERMS
-from testalloc.agents.forecast.filter import Dynamics, Filter, View
-from testalloc.agents.forecast.tuning import Tuning
-from testalloc.base.arrays import Counts, Floats
+from testalloc.agents.forecast.features import EFFECTS, Features, Volume
+from testalloc.agents.forecast.filter import Filter, Step, View, diagonal
+from testalloc.agents.forecast.noise import Dispersion, Fading, Pace, Weekdays
+from testalloc.agents.forecast.tuning import Tuning, column, side_by_side
+from testalloc.base.arrays import Floats
+from testalloc.datasets.rates import WINDOW
+from testalloc.model.consumers import Result
 from testalloc.model.parts import Briefing
+from testalloc.model.world import World, dilution
 
-_EFFECTS = ("testing", "wave", "surge", "jump", "population", "density", "published", "momentum")
-_LEVEL, _TREND, _KIT_YIELD, _SATURATION = range(4)  # then the effects, then the map
-_TYPICAL_RATE, _LEVEL_SPREAD, _LEVEL_TREND_DAYS = 0.05, 1.5, 10.0
-_MOST_SATURATION = 0.9
-_RATE = np.array([1.0, 1.0, 0.0])  # the own states that make up a log rate
+# A day's rate is the positivity of the week that ends on it, so one day's routine counts lie in
+# the middle of the week whose rate is dated this much later.
+ROUTINE_LEAD = WINDOW // 2
+MOST_SATURATION = 0.95
+
+# The shared coefficients start with these; the features' effects and the map follow.
+_LEVEL = 0  # the log rate of an ordinary county
+_TREND = 1  # its change in a day
+_FIRST_KIT = 2  # log(1 − saturation): the first kit's yield as a share of the rate
+_OWN_ROWS = 3
+
+_TYPICAL_RATE, _LEVEL_SPREAD = 0.05, 1.5  # so from 0.25% to 100% is within two spreads
+_FIRST_KIT_SPREAD = 0.35  # from a saturation of 0.5, two spreads reach 0 and 0.75
+_FIRST_KIT_STEP = 0.015  # so that what was read into early results, at a poor guess, wears off
+_KIT_SWING = 0.15  # how far all kits' yield may stray, on a day, from what routine counts imply
+_KIT_NOISE = 0.03  # a county's daily wobble, so that no number of kits makes its rate certain
+_TYPICAL_POSITIVES = 20  # a day, in the county whose step is `deviation_step`
+_HIGHEST_RATE = 0.7  # nearer 1, a count's binomial variance would claim too much certainty
+_LOWEST_RATE = 0.001  # below this level, counties' steps grow no further
+_SILENT_DAYS = 14  # longer than any regular gap between reports
+_NUDGE = 0.01  # in _FIRST_KIT, to find the dilution's slope
 
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """Each county's log rate, as a normal distribution."""
+    """Each county's log positivity as a normal distribution, shaped (replications, counties).
+
+    Args:
+        mean: The log of the median positivity.
+        variance: All of its variance.
+        shared_variance: The variance of the mean over counties, shaped (replications, 1).
+        relative_variance: The variance of each county's difference from that mean.
+    """
 
     mean: Floats
     variance: Floats
+    shared_variance: Floats
+    relative_variance: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class _Fit:
+    """A day's counts against the belief: `slope` and `weight` are as `Filter.update` takes them."""
+
+    slope: Floats
+    weight: Floats
+    gain: Floats  # the share of a surprise that a county's own parts take
+    expected: Floats  # positives
+    spread: Floats  # their variance, as a multiple of a Poisson count's
 
 
 class RateModel:
-    """log rate = a shared level + effects of features + a smooth map + the county's own part."""
+    """log rate = a shared level + effects of features + a smooth map + the county's own part.
 
-    def __init__(self, briefing: Briefing, tuning: Tuning, saturation: float) -> None:
-        self._briefing, self._tuning = briefing, tuning
-        self._shared, self._own = _shared_dynamics(tuning, saturation), _own_dynamics(tuning)
-        self._filter = Filter(self._shared, self._own, briefing.shape)
-        self._noise = _Noise(briefing.shape, tuning)
-        self.day = 0
+    Args:
+        briefing: Gives the counties, and the accuracy of the kits.
+        features: Gives the rows of the effects and the map.
+        tuning: The priors.
+        saturation: The first guess.
+    """
+
+    def __init__(
+        self, briefing: Briefing, features: Features, tuning: Tuning, saturation: float
+    ) -> None:
+        self._features, self._tuning = features, tuning
+        self._kit = World(sensitivity=briefing.sensitivity, specificity=briefing.specificity)
+        mean, spread, self._move, self._noise = _shared_prior(tuning, features, saturation)
+        own_spread = side_by_side(tuning.lasting_spread, tuning.first_spread)
+        self._filter = Filter(mean, spread, own_spread, briefing.shape)
+        self._own_days = side_by_side(tuning.lasting_days, tuning.deviation_days)
+        self._shared_steps = [(np.eye(mean.shape[1])[None], np.zeros_like(self._noise))]
+        self._pace, self._weekdays = Pace(briefing.shape, tuning), Weekdays()
+        self._dispersion = Dispersion(briefing.shape, tuning)
+        self._fading = Fading(briefing.shape, tuning)
+        self._day: int | None = None  # that of the filter's belief, once it has had a result
+        self._last_routine: int | None = None
+        self._last_heard = np.full(briefing.shape, -np.inf)
 
     @property
     def saturation(self) -> Floats:
         """As learned so far, shaped (replications, 1)."""
-        return self._filter.mean[:, _SATURATION, None].clip(0, _MOST_SATURATION)
+        return (-np.expm1(self._filter.mean[:, _FIRST_KIT, None])).clip(0, MOST_SATURATION)
 
-    def advance_to(self, day: int, routine_tests: Floats | None) -> None:
-        size: Floats | float = 0.0
-        if routine_tests is not None:  # rates that rest on few positives move more
-            size = np.log((np.exp(self._filter.mean[:, _LEVEL, None]) * routine_tests + 1) / 20)
-        noise = np.exp(self._noise.log_scale - 2 * _column(self._tuning.smallness) * size)
-        for _ in range(day - self.day):
-            self._filter.advance(np.broadcast_to(noise, self._briefing.shape))
-        self.day = max(day, self.day)
+    @property
+    def saturation_sd(self) -> Floats:
+        """Its standard deviation."""
+        spread = np.sqrt(self._filter.covariance[:, _FIRST_KIT, _FIRST_KIT, None])
+        return (1 - self.saturation) * spread
 
-    def forecast(self, day: int, features: dict[str, Floats]) -> Forecast:
-        """The first kit's yield, with each county's variance against the others."""
-        ahead = max(day - self.day, 0)
-        own = _RATE @ np.linalg.matrix_power(self._own.transition, ahead)
-        design = _design(features)
-        design[..., _TREND, :] = _LEVEL_TREND_DAYS * -np.expm1(-ahead / _LEVEL_TREND_DAYS)
-        design[..., _KIT_YIELD, :] = 1.0
-        view = self._filter.view(design, own)
-        return Forecast(view.mean, view.own_variance + self._filter.shared_variance(view, True))
+    @property
+    def has_routine_counts(self) -> bool:
+        """Whether routine counts have come in, and have not stopped while results go on."""
+        last = self._last_routine
+        return last is not None and (self._day or 0) - last <= 2 * _SILENT_DAYS
 
-    def predict(self, day: int, features: dict[str, Floats], routine: Floats | None) -> Forecast:
-        """Unlike `forecast`, counts the uncertainty of the level and of the days to come."""
-        later = copy.copy(self)
-        later._filter = copy.deepcopy(self._filter)
-        later.advance_to(day, routine)
-        view = later._filter.view(_design(features), _RATE)
-        return Forecast(view.mean, view.own_variance + later._filter.shared_variance(view))
+    def forecast(self, day: int, volume: Volume) -> Forecast:
+        """The rates on a day, if routine testing stays as it is."""
+        ahead = 0 if self._day is None else day - self._day
+        design, step = self._design(volume, day, -ahead), self._step(max(ahead, 0), volume)
+        view = self._filter.view_after(design, step)
+        variance, with_mean, shared = _variances(view.loading, self._filter.covariance)
+        to_come, to_come_with_mean, shared_to_come = _variances(design, step.noise)
+        variance = view.own_variance + variance + to_come
+        shared = shared + shared_to_come
+        relative = variance - 2 * (with_mean + to_come_with_mean) + shared
+        return Forecast(view.mean, variance, shared, np.maximum(relative, view.own_variance))
 
-    def observe_kits(
-        self, kits: Counts, positives: Counts, features: dict[str, Floats], routine: Floats | None
-    ) -> None:
+    def observe_kits(self, result: Result, volume: Volume) -> None:
         """Our own kits, whose yield falls with their number by a saturation that is learned."""
-        design = np.broadcast_to(_design(features), self._filter.loading[:, 0].shape).copy()
-        design[:, _KIT_YIELD] = 1.0
-        log_dilution: Floats | float = 0.0
-        if routine is not None:
-            log_dilution, design[:, _SATURATION] = _log_dilution(kits / routine, self.saturation)
-        view = self._filter.view(design, _RATE)
-        # The dilution is linearised about the saturation learned so far.
-        expected = view.mean + log_dilution - design[:, _SATURATION] * self.saturation
-        self._observe(view, expected, kits, positives)
+        if not result.kits.any():
+            return
+        design, noise = self._reach(result.day, volume)
+        swing = None
+        if self.has_routine_counts:
+            swing = column(_KIT_SWING)
+            self._last_heard[result.kits > 0] = self._day
+        view = self._filter.view(design)
+        if volume.tests is not None:
+            self._dilute(view, result, volume.tests)
+            design[:, _FIRST_KIT] = 1.0
+        counts = _as_poisson(view.mean, result.kits, result.positives, self._kit)
+        fit = self._compare(view, design, *counts, noise + _KIT_NOISE**2)
+        self._filter.update(view, fit.slope, fit.weight, swing)
 
-    def observe_routine(
-        self, tests: Counts, positives: Counts, features: dict[str, Floats]
-    ) -> None:
-        view = self._filter.view(_design(features), _RATE)
-        self._observe(view, view.mean, tests, positives)
+    def observe_routine(self, counts: Result, volume: Volume) -> None:
+        """A day's raw routine counts, with their weekday swings, batches and gaps."""
+        tests = np.atleast_2d(counts.kits)
+        positives = np.atleast_2d(counts.positives).clip(0, tests)
+        self._weekdays.learn(counts.day, tests, positives)
+        if not tests.any():
+            return
+        design, noise = self._reach(counts.day + ROUTINE_LEAD, volume)
+        self._forget_the_silent(tests > 0)
+        view, dispersion = self._filter.view(design), self._dispersion.factor
+        tests = tests * self._weekdays.factor(counts.day)
+        exposure, found = _as_poisson(view.mean, tests, positives, World())
+        noise = noise + dispersion * column(self._tuning.routine_noise) ** 2
+        worth = 1 / np.maximum(dispersion, 1)
+        fit = self._compare(view, design, worth * exposure, worth * found, noise)
+        # On Anscombe's square-root scale, small counts' surprises are near to normal.
+        gap = np.sqrt(worth * found + 3 / 8) - np.sqrt(fit.expected + 3 / 8)
+        surprise = 2 * gap / np.sqrt(fit.spread)
+        self._dispersion.learn(surprise, fit.expected)
+        outlier = column(self._tuning.outlier)
+        trust = outlier / np.maximum(np.abs(surprise), outlier)  # Huber's weight
+        self._fading.learn(trust * fit.slope, trust * fit.weight, trust * fit.gain)
+        self._filter.update(
+            view, trust * fit.slope, trust * fit.weight, column(self._tuning.routine_swing)
+        )
 
-    def _observe(self, view: View, log_rate: Floats, tests: Counts, positives: Counts) -> None:
-        variance = view.own_variance + _column(self._tuning.daily_noise) ** 2
-        exposure, found = _as_poisson(log_rate, tests, positives, self._briefing)
-        # All counties' results together say where the level is. Matching moments there keeps a
-        # surprise in the level from being read as a surprise in each county.
-        level_variance = self._filter.covariance[:, _LEVEL, _LEVEL, None]
-        expected = np.vecdot(exposure, np.exp(log_rate + variance / 2))[:, None]
-        shift = np.log(1 / level_variance + found.sum(1, keepdims=True).clip(0))
-        shift -= np.log(1 / level_variance + expected)
-        expected = exposure * np.exp(log_rate + shift + variance / 2)
-        self._noise.learn(found, expected, variance)
-        pull, weight = _match_gamma(log_rate + shift, variance, exposure, found)
-        self._filter.update(view, pull + weight * shift, weight)
+    def _compare(
+        self,
+        view: View,
+        design: Floats,
+        exposure: Floats,
+        found: Floats,
+        noise: Floats,
+    ) -> _Fit:
+        """Set Poisson counts beside the view, whose log rates gain noise of this variance."""
+        variance = view.own_variance + noise
+        expected = exposure * np.exp(np.minimum(view.mean + variance / 2, 3.0))
+        # All counties together first say where the level is, so that a surprise in the level is
+        # not read as a surprise in each county.
+        typical = design.mean(axis=2)[:, None]
+        certainty = 1 / (typical @ self._filter.covariance @ typical.mT)[:, 0]
+        in_all = certainty + found.sum(1, keepdims=True).clip(0)
+        level = in_all / (certainty + expected.sum(1, keepdims=True))
+        expected *= level
+        spread = 1 + expected * variance
+        surprise = (found - expected) / np.sqrt(expected * spread + 1e-9)
+        gain = expected * view.own_variance / spread
+        slope, weight = _match_gamma(expected, found, variance)
+        self._pace.learn(surprise, gain)
+        return _Fit(slope + weight * np.log(level), weight, gain, expected, spread)
 
+    def _dilute(self, view: View, result: Result, routine_tests: Floats) -> None:
+        """Turn a view of rates into one of the kits' yield, linear about the saturation so far."""
+        saturation, used = self.saturation, result.used
+        share = dilution(used, routine_tests, saturation)
+        nudged = dilution(used, routine_tests, 1 - (1 - saturation) * np.exp(-_NUDGE))
+        slope = np.log(share / nudged) / _NUDGE
+        beyond_range = self._filter.mean[:, _FIRST_KIT, None] - np.log1p(-saturation)
+        view.mean[:] += np.log(share) + slope * beyond_range
+        view.loading[:, _FIRST_KIT] += slope
 
-class _Noise:
-    """How fast counties' own rates move, as a multiple of what the priors say.
+    def _forget_the_silent(self, reported: np.ndarray) -> None:
+        """Let a county that has stopped reporting drift back to ordinary, however unusual it was."""
+        day = self._day or 0
+        days = 1 if self._last_routine is None else day - self._last_routine
+        self._last_routine = day
+        self._last_heard = np.where(reported, day, self._last_heard)
+        silent = day - self._last_heard > _SILENT_DAYS
+        if silent.any():
+            self._filter.fade(np.where(silent, np.exp(-days / self._own_days[:, 1:]), 1))
 
-    If they move faster than the filter thinks, it lags, and a county's surprises keep their sign
-    from one result to the next. If slower, it chases noise and they alternate. So the scale follows
-    the correlation of surprises, by Fisher scoring.
-    """
+    def _reach(self, day: int, volume: Volume) -> tuple[Floats, Floats]:
+        """Move on to a result's day. Returns its design, and the variance that being late adds.
 
-    def __init__(self, shape: tuple[int, int], tuning: Tuning) -> None:
-        self._tuning = tuning
-        self.log_scale, self._information = np.zeros((2, shape[0], 1))
-        self._earlier, self._earlier_variance = np.zeros((2, *shape))
+        Kits and routine counts come back after different delays, so a result can be older than the
+        belief. It then counts for less, by how far a county may have moved since.
+        """
+        self._day = day if self._day is None else self._day
+        if day > self._day:
+            step = self._step(day - self._day, volume)
+            if self._last_routine is not None:
+                daily_loss = (1 / self._own_days)[:, None] @ self._filter.own_mean
+                self._fading.age(day - self._day, daily_loss[:, 0])
+            self._filter.advance(step)
+            self._pace.age(day - self._day, step.kept[:, 1:])
+            self._day = day
+        late = self._day - day
+        return self._design(volume, day, late), (late * column(self._tuning.deviation_step)) ** 2
 
-    def learn(self, found: Floats, expected: Floats, variance: Floats) -> None:
+    def _design(self, volume: Volume, day: int, late: int) -> Floats:
+        design = self._features.fill(volume, day, _OWN_ROWS)
+        design[:, _LEVEL], design[:, _TREND] = 1.0, -max(late, 0)
+        return design
+
+    def _step(self, days: int, volume: Volume) -> Step:
+        while len(self._shared_steps) <= days:
+            move, noise = self._shared_steps[-1]
+            noise = self._move @ noise @ self._move.mT + self._noise
+            self._shared_steps.append((self._move @ move, noise))
+        kept = np.exp(-days * self._fading.factor / self._own_days)
+        renewed = -np.expm1(-2 * days / self._own_days)
+        lasting = renewed[:, :1] * column(self._tuning.lasting_spread) ** 2
+        steps = renewed[:, 1:] / -np.expm1(-2 / self._own_days[:, 1:])  # `days`, less what fades
+        return Step(*self._shared_steps[days], kept, (lasting, self._deviations(steps, volume)))
+
+    def _deviations(self, steps: Floats, volume: Volume) -> Floats:
+        """The variance that so many steps add to each county's deviation."""
         tuning = self._tuning
-        gain = expected * variance / (1 + expected * variance)
-        surprise = (found - expected) / np.sqrt(expected * (1 + expected * variance) + 1e-9)
-        surprise = np.sqrt(gain) * surprise.clip(-4, 4)
-        self._information *= np.exp(-1 / _column(tuning.scale_days))
-        self._information += np.vecdot(gain, self._earlier_variance)[:, None] / 4
-        score = np.vecdot(surprise, self._earlier)[:, None] / 2
-        step = score / (self._information + _column(tuning.scale_certainty))
-        self.log_scale = (self.log_scale + step.clip(-0.5, 0.5)).clip(-3, 3)
-        kept = (1 - gain) * np.exp(-1 / _column(tuning.deviation_days))
-        self._earlier = kept * self._earlier + surprise
-        self._earlier_variance = kept**2 * self._earlier_variance + gain
+        variance = steps * column(tuning.deviation_step) ** 2 * np.exp(self._pace.log)
+        if volume.tests is None:
+            return variance
+        # Rates that rest on few positives move more, and so do those whose testing has jumped.
+        power = -2 * column(tuning.smallness)
+        rate = np.exp(self._filter.mean[:, _LEVEL, None].clip(np.log(_LOWEST_RATE), 0))
+        variance = variance * (rate / _TYPICAL_POSITIVES) ** power * volume.tests.clip(1) ** power
+        jump = (volume.trust * (volume.latest - volume.recent)).clip(-1, 1)
+        return variance + steps * (column(tuning.jump_step) * jump) ** 2
+
+
+def _shared_prior(tuning: Tuning, features: Features, saturation: float) -> tuple[Floats, ...]:
+    """The coefficients' means and spreads, and a day's transition matrix and noise covariance."""
+    trend_spread = tuning.trend_step * np.sqrt(tuning.trend_days / 2)
+    priors = [  # mean, spread, and the days in which it fades back to that mean
+        (np.log(_TYPICAL_RATE), _LEVEL_SPREAD, np.inf),
+        (0.0, trend_spread, tuning.trend_days),
+        (np.log1p(-saturation), _FIRST_KIT_SPREAD, np.inf),
+        *(
+            (
+                getattr(tuning, f"{name}_effect"),
+                getattr(tuning, f"{name}_spread"),
+                tuning.lasting_days,
+            )
+            for name in EFFECTS
+        ),
+        *[(0.0, tuning.map_spread, tuning.map_days)] * features.map_terms,
+    ]
+    mean, spread, days = np.broadcast_arrays(
+        *(side_by_side(*each) for each in zip(*priors, strict=True))
+    )
+    kept = np.exp(-1 / days)
+    move, noise = diagonal(kept), diagonal(spread**2 * (1 - kept**2))
+    move[:, _LEVEL, _TREND], noise[:, _LEVEL, _LEVEL] = 1.0, np.ravel(tuning.level_step) ** 2
+    noise[:, _FIRST_KIT, _FIRST_KIT] = _FIRST_KIT_STEP**2
+    return mean.copy(), spread, move, noise
+
+
+def _variances(loading: Floats, covariance: Floats) -> tuple[Floats, Floats, Floats]:
+    """What the coefficients give: each variance, covariance with the mean, and the mean's."""
+    counties = loading.shape[2]
+    spread = covariance.astype(loading.dtype) @ loading
+    typical = loading @ np.full(counties, 1 / counties, loading.dtype)
+    with_mean = (typical[:, None] @ spread)[:, 0]
+    return np.einsum("rkm,rkm->rm", spread, loading), with_mean, with_mean.mean(1, keepdims=True)
 
 
 def _as_poisson(
-    log_rate: Floats, tests: Counts, positives: Counts, test: Briefing
+    log_rate: Floats, tests: np.ndarray, positives: np.ndarray, test: World
 ) -> tuple[Floats, Floats]:
-    """The exposure and count of a Poisson draw that says as much as these imperfect tests do."""
-    false, gain = 1 - test.specificity, test.sensitivity + test.specificity - 1
-    real = gain * np.exp(log_rate).clip(1e-9, 0.7)
-    worth = real / (real + false) / (1 - real)
-    return worth * gain * tests, worth * (positives - false * tests)
+    """The exposure and count of a Poisson draw that says as much as these tests do."""
+    rate = np.exp(log_rate.clip(-20, np.log(_HIGHEST_RATE)))
+    chance = test.chance_of_positive(rate)
+    contrast = test.chance_of_positive(1.0) - test.chance_of_positive(0.0)
+    worth = rate * contrast**2 / (chance * (1 - chance))
+    return worth * tests, worth * test.infected_among(tests, positives)
 
 
-def _match_gamma(
-    mean: Floats, variance: Floats, exposure: Floats, found: Floats
-) -> tuple[Floats, Floats]:
+def _match_gamma(expected: Floats, found: Floats, variance: Floats) -> tuple[Floats, Floats]:
     """The slope and curvature of a count's log likelihood, from the gamma nearest the prior.
 
-    A Laplace step diverges when counts are large; this update is conjugate and cannot.
+    A Newton step on the log rate diverges when counts are large; this update is conjugate and
+    cannot. A count corrected for false positives may be negative, so its pull is bounded.
     """
     shape = 1 / np.expm1(variance)
-    prior = np.exp(mean + variance / 2)
-    posterior = np.maximum(shape + found, shape / 2) / (shape / prior + exposure)
-    information = exposure * posterior
+    ratio = np.maximum(shape + found, shape / 2) / (shape + expected)
+    information = expected * ratio
     weight = information / (1 + information * variance)
-    return np.log(posterior / prior) / variance + weight * variance / 2, weight
-
-
-def _log_dilution(load: Floats, saturation: Floats) -> tuple[Floats, Floats]:
-    """The log of kits' mean yield against the first kit's, and its slope in the saturation."""
-    load = np.maximum(load, 1e-4)
-    growth, power = np.log1p(load), 1 - saturation
-    found = np.expm1(power * growth)
-    return np.log(found / (power * load)), 1 / power - growth * (1 + 1 / found)
-
-
-def _design(features: dict[str, Floats]) -> Floats:
-    rows = np.broadcast_arrays(1.0, 0.0, 0.0, 0.0, *features.values())
-    return np.stack(rows, axis=-2)
-
-
-def _column(value: float) -> Floats:
-    return np.reshape(value, (-1, 1))
-
-
-def _vector(*values: float) -> Floats:
-    return np.stack(np.broadcast_arrays(*(np.ravel(value) for value in values)), axis=-1) * 1.0
-
-
-def _shared_dynamics(tuning: Tuning, saturation: float) -> Dynamics:
-    effects = [getattr(tuning, f"{name}_effect") for name in _EFFECTS]
-    spreads = [getattr(tuning, f"{name}_spread") for name in _EFFECTS]
-    mean = _vector(
-        np.log(_TYPICAL_RATE), 0, np.log(1 - saturation), saturation, *effects, *[0] * MAP_TERMS
-    )
-    spread = _vector(
-        _LEVEL_SPREAD,
-        0.02,
-        0.3,
-        tuning.saturation_spread,
-        *spreads,
-        *[tuning.map_spread] * MAP_TERMS,
-    )
-    days = [tuning.effect_days] * len(_EFFECTS) + [tuning.map_days] * MAP_TERMS
-    kept = np.exp(-1 / _vector(np.inf, _LEVEL_TREND_DAYS, np.inf, np.inf, *days))
-    transition = kept[..., None] * np.eye(kept.shape[-1])
-    transition[..., _LEVEL, _TREND] = 1.0
-    step = spread * np.sqrt(1 - kept**2)
-    step[..., _LEVEL], step[..., _TREND] = (
-        np.ravel(tuning.level_step),
-        np.ravel(tuning.level_trend_step),
-    )
-    return Dynamics(mean, spread, transition, step)
-
-
-def _own_dynamics(tuning: Tuning) -> Dynamics:
-    kept = np.exp(-1 / _vector(tuning.lasting_days, tuning.deviation_days, tuning.trend_days))
-    transition = kept[..., None] * np.eye(3)
-    transition[..., 1, 2] = 1.0
-    spread = _vector(tuning.lasting_spread, tuning.deviation_step, tuning.trend_step)
-    step = spread.copy()
-    step[..., 0] *= np.sqrt(1 - kept[..., 0] ** 2)
-    spread = step / np.sqrt(1 - kept**2)
-    spread[..., 1] = np.ravel(tuning.first_spread)
-    return Dynamics(np.zeros(3), spread, transition, step)
+    return np.log(ratio) / variance + weight * variance / 2, weight

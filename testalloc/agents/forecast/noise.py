@@ -1,0 +1,137 @@
+"""What the forecast learns about a region's noise, beside its rates."""
+
+from collections import deque
+
+import numpy as np
+
+from testalloc.agents.forecast.tuning import Tuning, column
+from testalloc.base.arrays import Floats
+
+_WEEK = 7
+_LARGEST_SURPRISE = 3.0  # standard errors; one wild report must not set the noise for weeks
+_LOG_PACE_RANGE = (-4.0, 3.0)  # steps from a seventh of the prior's to 4.5 times them
+_DISPERSION_RANGE = (0.1, 100.0)
+_FADING_RANGE = (0.0, 1.0)
+_WEEKS_REMEMBERED = 8
+_TELLING_POSITIVES = 20  # a day with this many counts for half, as its rate is known within 22%
+
+
+class Pace:
+    """How fast counties' rates move, as a multiple of the variance that the tuning gives a step.
+
+    If they move faster than the filter thinks, it lags, and a county's surprises keep their sign
+    from one result to the next. If slower, it chases noise and they alternate. So the pace follows
+    the correlation of each surprise with earlier ones, by Fisher scoring.
+
+    Args:
+        shape: (replications, counties).
+        tuning: Gives the prior, and how long evidence is remembered.
+    """
+
+    def __init__(self, shape: tuple[int, int], tuning: Tuning) -> None:
+        self._certainty, self._days = column(tuning.pace_certainty), column(tuning.pace_days)
+        self.log, self._information = np.zeros((2, shape[0], 1))
+        self._earlier, self._earlier_variance = np.zeros((2, *shape))
+
+    def age(self, days: int, kept: Floats) -> None:
+        """Let some days pass, in which this share of a county's deviation is kept."""
+        self._information *= np.exp(-days / self._days)
+        self._earlier *= kept
+        self._earlier_variance *= kept**2
+
+    def learn(self, surprise: Floats, gain: Floats) -> None:
+        """Take in surprises in standard errors, and the share of each that the filter believes."""
+        surprise = np.sqrt(gain) * surprise.clip(-_LARGEST_SURPRISE, _LARGEST_SURPRISE)
+        self._information += np.vecdot(gain, self._earlier_variance)[:, None] / 4
+        score = np.vecdot(surprise, self._earlier)[:, None] / 2
+        step = score / (self._information + self._certainty)
+        self.log = (self.log + step.clip(-0.5, 0.5)).clip(*_LOG_PACE_RANGE)
+        left = 1 - gain
+        self._earlier = left * self._earlier + surprise
+        self._earlier_variance = left * left * self._earlier_variance + gain
+
+
+class Fading:
+    """How fast counties' differences fade, as a multiple of the tuning's pace: 0 if they last.
+
+    If they last longer than the filter thinks, counties that are high keep surprising it upward and
+    those that are low, downward. So this is the slope of surprises on what fading took off each
+    forecast, by recursive least squares.
+
+    Args:
+        shape: (replications, counties).
+        tuning: Gives the prior.
+    """
+
+    def __init__(self, shape: tuple[int, int], tuning: Tuning) -> None:
+        self._certainty, self._days = column(tuning.fading_certainty), column(tuning.lasting_days)
+        self.factor, self._information = np.ones((shape[0], 1)), np.zeros((shape[0], 1))
+        self._deviation_days = column(tuning.deviation_days)
+        self._taken = np.zeros(shape)  # off each log rate, for a factor of 1
+
+    def age(self, days: int, daily_loss: Floats) -> None:
+        """Let some days pass, on each of which a factor of 1 takes this off each log rate."""
+        kept = np.exp(-days / self._days)
+        self._information *= kept
+        self.factor = 1 + (self.factor - 1) * kept ** (self._certainty / self._precision)
+        self._taken += days * daily_loss
+        self._taken *= np.exp(-days / self._deviation_days)
+
+    def learn(self, slope: Floats, weight: Floats, gain: Floats) -> None:
+        """Take in results as `Filter.update` does, and the share of each that it believes."""
+        # What was taken off all counties alike is made up by the level.
+        in_all = weight.sum(1, keepdims=True) + 1e-9
+        taken = self._taken - np.vecdot(weight, self._taken)[:, None] / in_all
+        self._information += np.vecdot(weight * taken, taken)[:, None]
+        step = np.vecdot(slope, taken)[:, None] / self._precision
+        self.factor = (self.factor - step).clip(*_FADING_RANGE)
+        self._taken *= 1 - gain
+
+    @property
+    def _precision(self) -> Floats:
+        return self._certainty + self._information
+
+
+class Dispersion:
+    """How much noisier each county's routine counts are than chance alone would make them.
+
+    Args:
+        shape: (replications, counties).
+        tuning: Says how quickly it follows.
+    """
+
+    def __init__(self, shape: tuple[int, int], tuning: Tuning) -> None:
+        self.factor, self._days = np.ones(shape), column(tuning.dispersion_days)
+
+    def learn(self, surprise: Floats, expected: Floats) -> None:
+        """Take in surprises in standard errors. Days that expect no positive teach little."""
+        excess = np.minimum(surprise**2, _LARGEST_SURPRISE**2) - 1
+        change = np.exp(excess * expected / (expected + 1) / self._days)
+        self.factor = (self.factor * change).clip(*_DISPERSION_RANGE)
+
+
+class Weekdays:
+    """How each weekday's routine positivity compares with the week around it, in all counties."""
+
+    def __init__(self) -> None:
+        self._week: deque[tuple[int, Floats, Floats]] = deque(maxlen=_WEEK)
+        self._factors = [np.ones((1, 1))] * _WEEK
+        self._weeks_seen = [np.ones((1, 1))] * _WEEK  # the factor of 1 counts as a week
+
+    def factor(self, day: int) -> Floats:
+        """Multiplies that day's positivity. Shaped (1 or replications, 1)."""
+        return self._factors[day % _WEEK]
+
+    def learn(self, day: int, tests: Floats, positives: Floats) -> None:
+        """Take in a day's counts, which complete the week around an earlier day."""
+        self._week.append((day, tests.sum(1, keepdims=True), positives.sum(1, keepdims=True)))
+        if len(self._week) < _WEEK:
+            return
+        days, tested, found = zip(*self._week, strict=True)
+        middle, weekday = _WEEK // 2, days[_WEEK // 2] % _WEEK
+        expected = tested[middle] * sum(found) / (sum(tested) + 1)
+        seen = self._weeks_seen[weekday] + expected / (expected + _TELLING_POSITIVES)
+        self._weeks_seen[weekday] = seen = np.minimum(seen, _WEEKS_REMEMBERED)
+        before = self._factors[weekday]
+        error = (found[middle] - before * expected) / (expected + _TELLING_POSITIVES)
+        self._factors[weekday] = before + error / seen
