@@ -1,41 +1,41 @@
-"""Time the figures and the page, and weigh the page.
+"""Time a run's figures and its page, and weigh the page.
 
 TESTALLOC_DATA=FOLDER python benchmarks/reporting.py
 """
 
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from functools import partial
 from pathlib import Path
 
-import numpy as np
+from measuring import seconds, show
 from regions import real_data
 
 import testalloc as ta
 from testalloc.datasets.sources.synthetic import synthetic_panel
+from testalloc.reporting import raster, write_figures
 
-REPEATS = 3
-REPLICATIONS = 10  # the report's cost hardly depends on them
-TARGETS = "targets: 8 s, 5 MB"
+REPLICATIONS = 10  # the figures' cost hardly depends on them
+MOST_MEGABYTES = 5  # a page that can still be sent by email
 
 
-def timed_report(results: ta.Results) -> tuple[float, float, float]:
-    """Seconds, CPU seconds and the page's megabytes. Loading matplotlib counts."""
+def report_cost(label: str, results: ta.Results) -> None:
+    """Print CPU seconds, without those of loading matplotlib."""
     with tempfile.TemporaryDirectory() as folder:
-        began, used = time.perf_counter(), time.process_time()
-        ta.write_report(results, folder)
+
+        def figures(every: bool) -> None:
+            raster.set_line.cache_clear()  # as in a new process
+            write_figures(results, folder, every=every)
+
+        for name, every in (("main", False), ("all", True)):
+            cost, count = seconds(partial(figures, every)), len(list(Path(folder).glob("*.png")))
+            show(f"{label}: {name} {count} figures", cost, "s")
+        show(f"{label}: page", seconds(partial(ta.write_report, results, folder, ())), "s")
         size = Path(folder, "report.html").stat().st_size
-        return time.perf_counter() - began, time.process_time() - used, size / 1e6
-
-
-def report_cost(label: str, results: ta.Results, target: str = "") -> None:
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
-        seconds, cpu, size = np.median(list(fresh.map(timed_report, [results] * REPEATS)), axis=0)
-    print(f"{label:<40}{seconds:5.1f} s {cpu:5.1f} s CPU {size:5.2f} MB  {target}")
+        show(f"{label}: page's size", size / 1e6, "MB", under=MOST_MEGABYTES)
 
 
 def national() -> ta.Results:
+    """Every US county for a year, with 20 agents."""
     counties = [county for county in ta.us_counties() if county.population]
     agents = [ta.EpsilonGreedyAgent(epsilon=step / 20) for step in range(20)]
     scores = [ta.PositivesScore(), ta.EquityScore()]
@@ -46,12 +46,13 @@ def national() -> ta.Results:
 def main(folder: Path) -> None:
     few = {"replications": REPLICATIONS}
     archive = {"data.source": str(folder.resolve() / "fdoh/archive.tar.gz")}
-    report_cost("florida", ta.Scenario("florida", few | archive).run(), TARGETS)
     report_cost("demo", ta.Scenario("demo", few).run())
+    report_cost("florida", ta.Scenario("florida", few | archive).run())
     nation = national()
-    report_cost(f"{len(nation.case.counties):,} counties, 365 days, 20 agents", nation)
-    sweep = ta.Scenario("demo", few | {"windows.days": 14, "windows.step": 1}).run()
-    report_cost(f"demo in {len(sweep.cases)} windows", sweep)
+    report_cost(f"{len(nation.case.counties):,} counties, 20 agents", nation)
+    for step in (10, 1):
+        sweep = ta.Scenario("demo", few | {"windows.days": 14, "windows.step": step}).run()
+        report_cost(f"demo in {len(sweep.cases)} windows", sweep)
 
 
 if __name__ == "__main__":

@@ -69,10 +69,14 @@ from .planning import plan_workbook as plan_workbook
 from .planning import recommend as recommend
 from .planning import save_backtest as save_backtest
 from .planning import save_plan as save_plan
+from .reporting.curves import plot_curve as plot_curve
+from .reporting.curves import plot_supply_curve as plot_supply_curve
 from .reporting.maps import plot_maps as plot_maps
 from .reporting.page import report_page as report_page
 from .reporting.page import write_report as write_report
 from .reporting.plan import plot_plan as plot_plan
+from .reporting.robustness import plot_assumption as plot_assumption
+from .reporting.robustness import plot_robustness as plot_robustness
 from .reporting.scores import plot_ranks as plot_ranks
 from .reporting.scores import plot_scores as plot_scores
 from .reporting.style import save_figure as save_figure

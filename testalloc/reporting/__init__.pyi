@@ -1,7 +1,13 @@
+from .curves import plot_curve as plot_curve
+from .curves import plot_supply_curve as plot_supply_curve
+from .gallery import write_figures as write_figures
 from .maps import plot_maps as plot_maps
+from .marks import by_label as by_label
 from .page import report_page as report_page
 from .page import write_report as write_report
 from .plan import plot_plan as plot_plan
+from .robustness import plot_assumption as plot_assumption
+from .robustness import plot_robustness as plot_robustness
 from .scores import plot_ranks as plot_ranks
 from .scores import plot_scores as plot_scores
 from .style import agent_colour as agent_colour

@@ -1,89 +1,129 @@
-"""The figures that a run's report holds."""
+"""The figures that a run writes."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from matplotlib.axes import Axes
-
-from testalloc.reporting import maps, scores, standings, style, sweeps, timelines, trade_offs, words
+from testalloc.base.errors import require_choice
+from testalloc.base.files import user_path
+from testalloc.reporting import (
+    curves,
+    maps,
+    robustness,
+    scores,
+    style,
+    sweeps,
+    timelines,
+    trade_offs,
+)
 from testalloc.results import Results
+from testalloc.results.curves import SUPPLY_KEYS
 
-_MOST_SCORES = 6  # that get figures of their own; the page's tables hold them all
+_MOST_SCORES = 6  # that get figures of their own; the tables hold them all
+_LONGEST_NAME = 40  # letters of a label in a file's name
 
 
 @dataclass(frozen=True)
 class Picture:
-    kind: str
-    name: str  # of its file
-    description: str  # for readers who cannot see it
-    draw: Callable[[], Axes]
+    """A figure that has yet to be drawn.
+
+    Args:
+        name: Its file's, without the suffix.
+        draw: A plot function with its results. It still takes `ax`, `width` and the like.
+        main: Whether every run writes it, or only one that is asked for all its figures.
+    """
+
+    name: str
+    draw: Callable[..., Any]
+    main: bool = True
 
 
-def write_figures(results: Results, folder: Path, formats: Sequence[str] = ("png",)) -> None:
-    """Write a run's figures into this folder, in each of these formats."""
+def write_figures(
+    results: Results, folder: str | Path, formats: Sequence[str] = ("png",), every: bool = False
+) -> None:
+    """Write a run's figures.
+
+    Args:
+        results: One case or a sweep.
+        folder: Where the files go.
+        formats: Any of "png", "svg" and "pdf".
+        every: Whether to write all the figures that apply, or only the main ones.
+    """
+    formats = [formats] if isinstance(formats, str) else formats
+    for format in formats:
+        require_choice("figure format", format, style.FORMATS)
     for picture in pictures(results):
-        ax = picture.draw()
-        for format in formats:
-            style.save_figure(ax, folder / f"{picture.name}.{format}")
+        if formats and (every or picture.main):
+            drawing = picture.draw()
+            for format in formats:
+                style.save_figure(drawing, user_path(folder) / f"{picture.name}.{format}")
 
 
 def pictures(results: Results) -> Iterator[Picture]:
-    """Those of a sweep, if this is one, and those of the first case."""
-    first = replace(results, cases=results.cases[:1])
-    if len(results.cases) > 1:
-        yield from _of_sweep(results)
+    """Every figure that applies: those of a sweep, if this is one, and those of its first case."""
+    first, lone = replace(results, cases=results.cases[:1]), len(results.cases) == 1
+    if lone:
+        yield from _by_score("scores", scores.plot_scores, results)
     else:
-        yield from _of_scores(results)
-    yield from _of_trade_offs(first)
-    yield from _of_days(first)
+        yield Picture("winners", partial(sweeps.plot_winners, results))
+        yield from _by_score("spread", sweeps.plot_spread, results)
+    yield from _of_curves(results)
+    for picture in _of_case(first):
+        yield replace(picture, main=picture.main and lone)
 
 
-def _of_sweep(results: Results) -> Iterator[Picture]:
-    text = f"The winner under each score in each {words.case_noun(results)}."
-    yield Picture("winners", "winners", text, partial(sweeps.plot_winners, results))
+def _by_score(kind: str, plot: Callable[..., Any], results: Results) -> Iterator[Picture]:
     for score, slug in _slugs(results).items():
-        text = f"Each agent's {score} in every {words.case_noun(results)}."
-        yield Picture("spread", f"spread-{slug}", text, partial(sweeps.plot_spread, results, score))
+        yield Picture(f"{kind}-{slug}", partial(plot, results, score), score == results.lead_score)
 
 
-def _of_scores(results: Results) -> Iterator[Picture]:
-    for score, slug in _slugs(results).items():
-        text = "Bars of each agent's score."
-        yield Picture("scores", f"scores-{slug}", text, partial(scores.plot_scores, results, score))
-
-
-def _of_trade_offs(results: Results) -> Iterator[Picture]:
-    if len(results.agents) == 1:
+def _of_curves(results: Results) -> Iterator[Picture]:
+    """With a second swept key, each agent would have several lines, so that is left to the user."""
+    if len(results.swept) > 1:
         return
-    slugs = _slugs(results)
-    first, *others = slugs
-    if others:
-        text = "Each agent's rank under each score."
-        yield Picture("ranks", "ranks", text, partial(scores.plot_ranks, results))
-    for other in others:
-        draw = partial(trade_offs.plot_pareto, results, first, other)
-        yield Picture("pareto", f"pareto-{slugs[other]}", f"{first} against {other}.", draw)
-    text = "The winner for each value put on a positive result and on a negative one."
-    yield Picture("values", "value-grid", text, partial(trade_offs.plot_value_grid, results))
+    for key in curves.curve_keys(results):
+        if key in SUPPLY_KEYS:
+            yield Picture("supply", partial(curves.plot_supply_curve, results))
+            step = "further" if results.price_per_kit is None else "cost"
+            yield Picture(f"supply-{step}", partial(curves.plot_supply_curve, results, step))
+        elif (key in results.swept or len(results.cases) == 1) and len(
+            results.agents
+        ) <= curves.MOST_LINES:
+            yield Picture(f"curve-{_slug(key)}", partial(curves.plot_curve, results, key))
 
 
-def _of_days(results: Results) -> Iterator[Picture]:
-    agent = standings.chosen_agent(results, None)
-    text = "Lines of the positives that each agent's kits found each day, on a log scale."
-    yield Picture("positives", "positives", text, partial(timelines.plot_positives, results))
-    text = f"The kits that {agent} sent to each county, day by day."
-    yield Picture("kits", "kits", text, partial(timelines.plot_kits, results))
-    text = f"Where {agent} sent kits over the whole run, beside true positivity."
-    yield Picture("maps", "maps", text, lambda: maps.plot_maps(results)[0])
+def _of_case(results: Results) -> Iterator[Picture]:
+    case, slugs = results.case, _slugs(results)
+    lead, *others = slugs
+    if case.uncertainty:
+        yield Picture("robustness", partial(robustness.plot_robustness, results, lead))
+        yield Picture("assumption", partial(robustness.plot_assumption, results, lead), main=False)
+    if len(case.agents) > 1:
+        if others:
+            yield Picture("ranks", partial(scores.plot_ranks, results))
+        for other in others:
+            draw = partial(trade_offs.plot_pareto, results, lead, other)
+            yield Picture(f"pareto-{slugs[other]}", draw, main=False)
+        linear = any(info.name == "linear" for info in case.scores.values())
+        yield Picture("value-grid", partial(trade_offs.plot_value_grid, results), main=linear)
+    yield Picture("positives", partial(timelines.plot_positives, results))
+    yield Picture("kits", partial(timelines.plot_kits, results), main=False)
+    yield Picture("maps", partial(maps.plot_maps, results))
 
 
 def _slugs(results: Results) -> dict[str, str]:
-    """Scores' labels as file names that are safe and differ, whatever the labels hold."""
+    """Scores' labels, the lead one first, as file names that are safe and differ."""
     slugs: dict[str, str] = {}
-    for score in results.scores[:_MOST_SCORES]:
-        slug = "-".join(re.findall(r"[a-z0-9]+", score.lower()))[:40] or "score"
+    for score in sorted(results.scores, key=lambda score: score != results.lead_score)[
+        :_MOST_SCORES
+    ]:
+        slug = _slug(score)
         slugs[score] = f"{slug}_{len(slugs) + 1}" if slug in slugs.values() else slug
     return slugs
+
+
+def _slug(label: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", label.lower()))[:_LONGEST_NAME] or "score"

@@ -40,7 +40,7 @@ def plot_maps(
 
     Args:
         results: One case; choose it from a sweep with `select`.
-        agent: Its label; by default the best under the first score.
+        agent: Its label; by default the best under the lead score.
         ax: A pair of axes to draw on, in place of a new figure.
         title: True for the usual title, False for none, or your own.
         caption: Likewise, for the notes and the source.
@@ -54,7 +54,9 @@ def plot_maps(
     require(ax is None or width is None, "Give width or ax, not both: axes have a size.")
     land, kits = atlas(case.counties), shading.kits(case, agent)
     titles = choose(title, f"Kits: {marks.name(case, agent)}"), "True positivity" * bool(title)
-    caption = marks.caption(caption, results, *_notes(case, land), marks.averaged(case))
+    caption = marks.caption(
+        caption, results, *_notes(case, land), marks.averaged(case), named=[agent]
+    )
     pair = _new_pair(case, land, checked_width(width), caption) if ax is None else list(ax)
     beside = pair[0].bbox.y0 < pair[1].bbox.y1 and pair[1].bbox.y0 < pair[0].bbox.y1
     rows = labels.rows_that_fit(pair[0] if ax is not None else None, timelines.MOST_ROWS)
@@ -162,7 +164,9 @@ def _path(rings: Sequence[Floats]) -> Path:
 
 def _notes(case: Case, land: Atlas | None) -> list[str]:
     names = np.array(style.shorten_all(case.names), object)
-    silent = list(names[shading.unreported(case)])
+    # A map averages over the days with reports, where a heat map shows each day.
+    missed = np.isnan(shading.positivity(case).values)
+    silent = list(names[missed.all(axis=0) if land else missed.any(axis=0)])
     grey = f"Grey: no reports from {listing(silent)}." if silent else ""
     if land is None:
         return [grey]

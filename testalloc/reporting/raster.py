@@ -86,7 +86,7 @@ class _Renderer(RendererAgg):
             self.draw_image(gc, round(corner[0]), round(corner[1]), image)
 
     def _line(self, text: str, font: FontProperties) -> "_Line":
-        return _set_line(text, files_of(font), font.get_size_in_points(), self.dpi)
+        return set_line(text, files_of(font), font.get_size_in_points(), self.dpi)
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,8 @@ class _Line:
 
 
 @lru_cache(1024)  # several runs' worth, and a few megabytes
-def _set_line(text: str, files: tuple[str, ...], size: float, dpi: float) -> _Line:
+def set_line(text: str, files: tuple[str, ...], size: float, dpi: float) -> _Line:
+    """A line of text as ink, in the first of these fonts that has each letter."""
     font = get_font(files)
     font.clear()
     font.set_size(size, dpi)

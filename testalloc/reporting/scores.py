@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from testalloc.reporting import labels, marks, standings, style, tiles, words
 from testalloc.reporting.frame import Frame, choose
+from testalloc.reporting.scoreboard import Scoreboard
 from testalloc.results import Case, Results
 
 
@@ -21,11 +22,11 @@ def plot_scores(
     caption: str | bool = True,
     width: float | None = None,
 ) -> Axes:
-    """Each agent's mean and interval under a score, best at the top.
+    """Each agent's mean and range under a score, best at the top.
 
     Args:
         results: One case; choose it from a sweep with `select`.
-        score: Its label; the first by default.
+        score: Its label; the lead score by default.
         ax: Axes to draw on, in place of a new figure.
         title: True for the usual title, False for none, or your own.
         caption: Likewise, for the notes and the source.
@@ -37,26 +38,24 @@ def plot_scores(
     3.5
     """
     case, score = results.case, standings.chosen_score(results, score)
-    ranks = standings.alone(results, case).ranks()
-    table = ranks[ranks["score"] == score].reset_index()
+    board = Scoreboard(results)
+    table = board[score].reset_index()
     agents = list(table["agent"])
     published = _published(results, score, agents)
-    ranges = _model_ranges(case, score, agents)
+    ranges = {} if board.uncertain else _model_ranges(case, score, agents)
     notes = (
         "◇ marks the published value." * bool(published),
         "Dotted lines span other assumptions of the model." * bool(ranges),
-        words.intervals(case),
+        marks.ranges(case),
     )
-    title = choose(title, f"{marks.score_name(case, score)}, by agent")
+    title = choose(title, marks.score_name(case, score))
     frame = Frame(ax, width, title, marks.caption(caption, results, *notes))
     ax = frame.ax
     colours = [marks.look(case, agent)["color"] for agent in agents]
     ax.barh(table.index, table["mean"], 0.66, color=colours, alpha=0.8)
     if case.replications > 1:
-        ax.hlines(
-            table.index, table["ci_low"], table["ci_high"], style.INK, lw=1.5, gid="intervals"
-        )
-        ax.plot(table[["ci_low", "ci_high"]], table.index, "|", color=style.INK, markersize=5)
+        ax.hlines(table.index, table["low"], table["high"], style.INK, lw=1.5, gid="intervals")
+        ax.plot(table[["low", "high"]], table.index, "|", color=style.INK, markersize=5)
     for row, ends in ranges.items():
         ax.plot(ends, [row, row], ":.", color=style.INK, linewidth=1, gid="range")
     if published:
@@ -65,7 +64,7 @@ def plot_scores(
     _from_zero(ax, table["mean"])
     frame.grid("x")
     labels.rows(frame, [marks.name(case, agent) for agent in agents])
-    labels.beside(frame, *_figures(table))
+    labels.beside(frame, *_figures(board, score), share=0.3)
     frame.x_label(marks.measure(case, score))
     return frame.finish()
 
@@ -80,17 +79,14 @@ def _model_ranges(case: Case, score: str, agents: list[str]) -> dict[int, tuple[
     return {row: ends for row, ends in ranges if ends}
 
 
-def _figures(table: pd.DataFrame) -> list[list[str]]:
+def _figures(board: Scoreboard, score: str) -> list[list[str]]:
     """The text beside each bar, in versions from the fullest to the shortest."""
-    places = words.decimals(table["mean"])
-    rows = [
-        (
-            words.number(row.mean, places),
-            words.plus_minus(np.nan_to_num(row.ci_high - row.mean), places),
-            f" (tied #{row.rank})" if row.tied else "",
-        )
-        for row in table.itertuples()
-    ]
+    rows = []
+    for agent, row in board[score].iterrows():
+        label, span = str(agent), board.value_range(score, str(agent))
+        error = words.plus_minus(row["high"] - row["mean"], board.places(score, label))
+        spread = f" ({span})" * bool(span) if board.uncertain else error
+        rows.append((board.value(score, label), spread, f", tied #{row['rank']}" * row["tied"]))
     return [["".join(parts[:length]) for parts in rows] for length in (3, 2, 1)]
 
 
@@ -120,10 +116,12 @@ def plot_ranks(
     """
     case, scores = results.case, list(results.case.scores)
     table = standings.alone(results, case).ranks().dropna(subset="rank")
-    agents = list(table["agent"][table["score"] == scores[0]])
+    lead = results.lead_score if results.lead_score in scores else scores[0]
+    agents = list(table["agent"][table["score"] == lead])
     spans = "Ties are marked =; any brackets span the places that clear leads leave open."
     title = choose(title, "Rank under each score (1 is best)")
-    frame = Frame(ax, width, title, marks.caption(caption, results, words.ties(results), spans))
+    caption = marks.caption(caption, results, words.ties(results), spans, named=agents)
+    frame = Frame(ax, width, title, caption)
     shades, cells = np.zeros((len(agents), len(scores))), {}
     for row in table.itertuples():
         x, y = scores.index(row.score), agents.index(row.agent)
@@ -135,6 +133,6 @@ def plot_ranks(
     edges = np.arange(len(scores) + 1) - 0.5, np.arange(len(agents) + 1) - 0.5
     frame.ax.pcolormesh(*edges, shades, cmap="Blues_r", vmin=2 - last, vmax=last)
     labels.rows(frame, [marks.name(case, agent) for agent in agents], 2.3)
-    labels.columns(frame, [marks.score_name(case, score) for score in scores])
+    labels.columns(frame, [words.score_title(case, score) for score in scores])
     tiles.write(frame, shades.shape, cells, bold={(x, y) for y, x in np.argwhere(shades == 1)})
     return frame.finish()

@@ -15,7 +15,17 @@ _FEW = 1000  # values; among more, the highest are outliers that would wash out 
 
 @dataclass(frozen=True, eq=False)
 class Shading:
-    values: Floats  # by day and county
+    """Values to shade, and how.
+
+    Args:
+        values: By day and county; NaN where there are none.
+        label: What they measure.
+        colours: The name of a matplotlib colour map.
+        gamma: Colour follows the values to this power.
+        is_share: Whether they are shown as percentages.
+    """
+
+    values: Floats
     label: str
     colours: str
     gamma: float
@@ -32,17 +42,14 @@ def kits(case: Case, agent: str, per_head: bool = True) -> Shading:
 
 
 def positivity(case: Case) -> Shading:
-    return Shading(case.rates, "positivity", "YlOrRd", 1, is_share=True)
-
-
-def unreported(case: Case) -> np.ndarray:
-    """Which counties have no reports in the data, on any day of the run."""
-    if case.reported is None:
-        return np.zeros(len(case.counties), bool)
-    return np.asarray(np.isnan(case.reported).all(axis=0))
+    """True positivity, but NaN once a county's reports have stopped: its rate is then a guess."""
+    stops = [case.provenance.unreported.get(name) for name in case.names]
+    silent = case.dates.to_numpy()[:, None] >= np.array(stops, "datetime64[D]")
+    return Shading(np.where(silent, np.nan, case.rates), "positivity", "YlOrRd", 1, is_share=True)
 
 
 def populations(case: Case) -> Floats | None:
+    """Each county's population, or None unless all are known."""
     people = [county.population for county in case.counties]
     return np.array(people, dtype=float) if all(people) else None
 

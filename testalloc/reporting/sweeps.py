@@ -42,14 +42,14 @@ def plot_winners(
     title = choose(
         title, f"The winner in each of {words.count(len(cases), words.case_noun(results))}"
     )
-    caption = marks.caption(caption, results, "Stripes are ties.", words.ties(results))
+    cells = [[_winners(results, case, score) for score in scores] for case in cases]
+    caption = tiles.caption(caption, results, cells)
     frame, named = Frame(ax, width, title, caption), len(cases) <= _MOST_NAMED
     labels.some_rows(frame, [_values(case) for case in cases], 3.4 if named else 2.2, _MOST_NAMED)
-    cells = [[_winners(results, case, score) for score in scores] for case in cases]
     tiles.draw(frame, results, cells, named)
-    frame.y_label(" | ".join(results.swept), numbers=False)
+    frame.y_label(" | ".join(map(words.key_name, results.swept)), numbers=False)
     holders = [standings.cases_with(results, score)[0] for score in scores]
-    labels.columns(frame, list(map(marks.score_name, holders, scores)))
+    labels.columns(frame, list(map(words.score_title, holders, scores)))
     return frame.finish()
 
 
@@ -67,7 +67,7 @@ def plot_spread(
 
     Args:
         results: A sweep, or date windows.
-        score: Its label; the first by default.
+        score: Its label; the lead score by default.
         ax: Axes to draw on, in place of a new figure.
         title: True for the usual title, False for none, or your own.
         caption: Likewise, for the notes and the source.
@@ -93,7 +93,7 @@ def plot_spread(
     if relative:
         ax.axvline(0, color=style.MUTED, linewidth=0.8, zorder=1)
         style.percentages(ax.xaxis, signed=True)
-        measure = f"change from {names[results.baseline]}\n{measure.splitlines()[-1]}"
+        measure = marks.change_from(cases[0], score, results.baseline)
     frame.x_label(measure)
     return frame.finish()
 
@@ -114,9 +114,7 @@ def _mark_cases(ax: Axes, cases: list[Case], means: pd.DataFrame) -> list[tuple[
 
     def entry(number: int) -> tuple[str, Line2D]:
         look: dict[str, Any] = {"color": colours[number], "marker": _CASE_MARKERS[number * few]}
-        dated = list(cases[number].settings) in (["window"], ["period"])
-        name = _values(cases[number]) if dated else words.settings(cases[number])
-        return name, Line2D([], [], linestyle="", markersize=5, **look)
+        return words.case_name(cases[number]), Line2D([], [], linestyle="", markersize=5, **look)
 
     return [entry(round(at)) for at in np.linspace(0, count - 1, count if few else _SAMPLED)]
 
@@ -147,7 +145,8 @@ def _winners(results: Results, case: Case, score: str) -> tiles.Cell:
 
 
 def _values(case: Case) -> str:
-    return " | ".join(map(str, case.settings.values()))
+    values = case.settings.values()
+    return " | ".join(words.exact(v) if type(v) in (int, float) else str(v) for v in values)
 
 
 def _require_sweep(results: Results) -> None:

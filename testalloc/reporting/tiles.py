@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
-from testalloc.reporting import fitting, labels, marks, style
+from testalloc.reporting import fitting, labels, marks, style, words
 from testalloc.reporting.fonts import Font
 from testalloc.reporting.frame import Frame
 from testalloc.results import Results
@@ -64,6 +64,12 @@ def draw(frame: Frame, results: Results, rows: Sequence[Sequence[Cell]], named: 
     if named:
         texts = {place: _versions(agents, names, letters) for place, agents in cells.items()}
         write(frame, (len(rows), len(rows[0])), texts, alike=False)
+
+
+def caption(wanted: str | bool, results: Results, rows: Sequence[Sequence[Cell]]) -> str:
+    """The caption of a grid of winners. `wanted` is as in `marks.caption`."""
+    named = {agent for row in rows for cell in row for agent in cell or ()}
+    return marks.caption(wanted, results, "Stripes are ties.", words.ties(results), named=named)
 
 
 def _versions(agents: list[str], names: Mapping[str, str], letters: Mapping[str, str]) -> list[str]:

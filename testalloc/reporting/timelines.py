@@ -94,7 +94,7 @@ def plot_kits(
 
     Args:
         results: One case; choose it from a sweep with `select`.
-        agent: Its label; by default the best under the first score.
+        agent: Its label; by default the best under the lead score.
         ax: Axes to draw on, in place of a new figure.
         title: True for the usual title, False for none, or your own.
         caption: Likewise, for the notes and the source.
@@ -102,8 +102,12 @@ def plot_kits(
     """
     case, agent = results.case, standings.chosen_agent(results, agent)
     kits = shading.kits(case, agent, per_head=False)
-    title = choose(title, f"Kits by {marks.place(case)}: {marks.name(case, agent)}")
-    frame = Frame(ax, width, title, marks.caption(caption, results, marks.averaged(case)))
+    title = choose(
+        title, f"Kits by {case.provenance.place_noun_singular}: {marks.name(case, agent)}"
+    )
+    frame = Frame(
+        ax, width, title, marks.caption(caption, results, marks.averaged(case), named=[agent])
+    )
     heat_map(frame, case, kits, kits.values, labels.rows_that_fit(ax, MOST_ROWS))
     return frame.finish()
 

@@ -31,7 +31,7 @@ def plot_pareto(
 
     Args:
         results: One case; choose it from a sweep with `select`.
-        first: The label of the score along the bottom; the first by default.
+        first: The label of the score along the bottom; the lead score by default.
         second: That of the score up the side; the next by default.
         ax: Axes to draw on, in place of a new figure.
         title: True for the usual title, False for none, or your own.
@@ -42,10 +42,10 @@ def plot_pareto(
     others = [score for score in results.scores if score != first]
     require(others and second != first, "A Pareto frontier needs two different scores.")
     second = standings.chosen_score(results, second or others[0])
-    x, y = estimate(case.values(first)), estimate(case.values(second))
+    x, y = (estimate(case.values(score), case.draws) for score in (first, second))
     points = dict(zip(case.agents, zip(x["mean"], y["mean"], strict=True), strict=True))
     frontier = standings.frontier(case, first, second)
-    both = " against ".join(marks.score_name(case, score) for score in (second, first))
+    both = " against ".join(f"“{marks.score_name(case, score)}”" for score in (second, first))
     key = "Filled marks are the frontier: no agent that a planner could use is better on both."
     caption = marks.caption(caption, results, key, words.intervals(case))
     frame = Frame(ax, width, choose(title, both), caption, shape=0.38)
@@ -92,10 +92,10 @@ def plot_value_grid(
     """
     require(len(positive) and len(negative), "The value grid needs a value of V_p and of V_n.")
     case, rows = results.case, sorted(positive, reverse=True)
-    best = [[standings.value_leaders(results, v_p - v_n) for v_n in negative] for v_p in rows]
+    best = [[standings.value_leaders(results, v_p, v_n) for v_n in negative] for v_p in rows]
     cells = [[[] if standings.all_tie(case, led) else led for led in row] for row in best]
     title = choose(title, "The winner for each value put on a result")
-    caption = marks.caption(caption, results, "Stripes are ties.", words.ties(results))
+    caption = tiles.caption(caption, results, cells)
     frame = Frame(ax, width, title, caption)
     labels.some_rows(frame, [f"{value:g}" for value in rows], 3.6, _MOST_NAMED)
     tiles.draw(frame, results, cells, max(len(rows), len(negative)) <= _MOST_NAMED)

@@ -76,7 +76,7 @@ def test_report_keeps_a_page_that_it_did_not_write_or_that_was_edited(cli):
         assert cli("report", "results/demo").returncode == 0
 
 
-@pytest.mark.parametrize("writer", [("data",)], ids=lambda w: w[0])
+@pytest.mark.parametrize("writer", [("recommend", "--kits", 100), ("data",)], ids=lambda w: w[0])
 def test_a_table_replaces_only_its_own_kind(cli, monkeypatch, tmp_path, writer):
     monkeypatch.setenv("HOME", str(tmp_path))
     Path("in.csv").write_text(RESULTS)

@@ -7,9 +7,12 @@ import pytest
 from matplotlib.colors import to_hex
 
 import testalloc as ta
+from testalloc.datasets.provenance import Provenance
 from testalloc.places.census import us_state
-from testalloc.reporting import agent_colour, geography, style
+from testalloc.reporting import agent_colour, by_label, geography, style
+from testalloc.reporting.canvas import figure_of
 from testalloc.reporting.gallery import pictures
+from testalloc.results.about import AgentInfo, ScoreInfo
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -69,7 +72,8 @@ def test_one_replication_claims_no_interval(made):
 
 def test_ranks_show_ties_and_mark_agents_that_see_more(made):
     ax = ta.plot_ranks(made({"a": (100, 1), "b": (100.2, 2), "public-data": (300, 3)}))
-    assert rows(ax) == ["public-data [sees public data]", "b", "a"]
+    assert rows(ax) == ["public-data†", "b", "a"]
+    assert "† Also sees public data." in caption(ax)
     assert [cells(ax)[0, row] for row in range(3)] == ["1", "2= (2–3)", "2= (2–3)"]
     assert [cells(ax)[1, row] for row in range(3)] == ["3", "2", "1"]
 
@@ -124,6 +128,43 @@ def test_other_regions_get_heat_maps_of_plain_kits(made):
     assert rows(kits) == ["Essex", "Kent"]
     assert kits.collections[0].get_array().tolist() == results.case.kits("naive").T[::-1].tolist()
     assert rates.collections[0].get_array().tolist() == results.case.rates.T[::-1].tolist()
+
+
+def test_a_county_with_no_reports_is_grey_and_named(made):
+    silent = Provenance("Made up", unreported={"Baker": "2020-05-01", "Bay": "2020-06-03"})
+    results = made(provenance=silent)
+    _, ax = ta.plot_maps(results)
+    rates = drawn(ax, "places").get_array()
+    assert rates.mask.tolist() == [False, True, False]
+    assert rates[2] == pytest.approx(results.case.rates[:2, 2].mean())
+    assert "Grey: no reports from Baker." in caption(ax)
+
+
+def test_places_agents_and_scores_go_by_their_plain_names(made):
+    about = {label: AgentInfo(label, f"Rule {n}", colour="red") for n, label in enumerate("ab")}
+    scores = {"positives": ScoreInfo("positives", True, "positives", "Cases found")}
+    clinics = Provenance("Made up", place_noun="clinics")
+    results = made({"a": (1,), "b": (2,)}, scores=scores, about=about, provenance=clinics)
+    assert ta.plot_kits(results).get_title("left") == "Kits by clinic: Rule 1"
+    ax = ta.plot_scores(results)
+    assert (ax.get_title("left"), rows(ax)) == ("Cases found", ["Rule 1", "Rule 0"])
+    assert to_hex(ax.patches[0].get_facecolor()) == "#ff0000"
+    assert rows(ta.plot_scores(by_label(results))) == ["b", "a"]
+
+
+def test_the_clairvoyant_takes_no_rank(made):
+    ax = ta.plot_ranks(made({"clairvoyant": (900, 1), "a": (100, 2), "b": (200, 3)}))
+    assert (rows(ax), cells(ax)[0, 0]) == (["b", "a"], "1")
+
+
+def test_a_spread_tells_its_cases_apart(swept):
+    ax = ta.plot_spread(swept(*[{"a": (1, 1), "b": (2, 2)}] * 3))
+    cases = [line for line in ax.lines if line.get_gid() == "case"]
+    assert len({line.get_marker() for line in cases}) == 3
+    assert len({line.get_ydata()[0] for line in cases}) == 3
+    assert key(ax) == ["kits per day 0", "kits per day 1", "kits per day 2"]
+    shown = [handle.get_marker() for handle in ax.get_legend().legend_handles]
+    assert shown == [line.get_marker() for line in cases]
 
 
 def test_a_county_without_an_outline_is_named(made):
@@ -212,11 +253,11 @@ def test_a_sweep_must_be_narrowed_for_a_figure_of_one_case(swept):
     results = swept({"a": (1, 1)}, {"a": (2, 2)})
     with pytest.raises(ta.InputError, match="select"):
         ta.plot_scores(results)
-    assert "kits_per_day = 1" in caption(ta.plot_scores(results.select(kits_per_day=1)))
+    assert "kits per day 1" in caption(ta.plot_scores(results.select(kits_per_day=1)))
 
 
 @pytest.mark.parametrize("extreme", ["empty", "crowded"])
-def test_every_figure_fits_and_gives_its_source(made, extreme):
+def test_every_figure_fits_and_gives_its_source(made, faults, extreme):
     if extreme == "empty":
         agents = [ta.NaiveAgent(), ta.PopulationAgent()]
         one_day = {"start": "2020-06-01", "end": "2020-06-01", "replications": 1}
@@ -226,11 +267,9 @@ def test_every_figure_fits_and_gives_its_source(made, extreme):
     else:
         results = made({f"agent {n}": (n, n) for n in range(20)}, ta.us_counties())
     for picture in pictures(results):
-        ax = picture.draw()
-        ax.figure.draw_without_rendering()
-        used, room = ax.figure.get_tightbbox(), ax.figure.bbox_inches.padded(0.02)
-        assert room.contains(*used.min) and room.contains(*used.max), picture.name
-        assert results.caption in caption(ax)
+        figure = figure_of(picture.draw(width=3.5))
+        assert not faults(figure), picture.name
+        assert results.caption in caption(figure)
 
 
 def test_users_text_stays_text_in_a_figure_that_the_user_saves(hostile, hostile_labels):
@@ -240,5 +279,5 @@ def test_users_text_stays_text_in_a_figure_that_the_user_saves(hostile, hostile_
 
 
 def test_a_key_keeps_a_label_that_begins_with_an_underscore(made):
-    ax = ta.plot_value_grid(made({"_a": (1, 1), "b": (2, 1)}))
+    ax = ta.plot_value_grid(made({"_a": (100, 1), "b": (900, 1)}))
     assert key(ax) == ["A: _a", "B: b", "all tie"]
