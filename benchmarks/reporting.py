@@ -12,7 +12,8 @@ from regions import real_data
 
 import testalloc as ta
 from testalloc.datasets.sources.synthetic import synthetic_panel
-from testalloc.reporting import raster, write_figures
+from testalloc.reporting import write_figures
+from testalloc.reporting.figures import raster
 
 REPLICATIONS = 10  # the figures' cost hardly depends on them
 MOST_MEGABYTES = 5  # a page that can still be sent by email

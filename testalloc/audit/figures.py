@@ -12,10 +12,11 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from testalloc.audit.findings import Findings
-from testalloc.reporting import fitting, style, ticks
-from testalloc.reporting.canvas import figure_of
-from testalloc.reporting.fonts import NARROW, Font, text_size
-from testalloc.reporting.frame import checked_width, choose
+from testalloc.reporting import style
+from testalloc.reporting.figures import fitting, ticks
+from testalloc.reporting.figures.canvas import figure_of
+from testalloc.reporting.figures.fonts import NARROW, Font, text_size
+from testalloc.reporting.figures.frame import checked_width, choose
 from testalloc.reporting.style import ACCENT, FAINT, INK, MUTED, styled
 
 Drawing = tuple[Callable[[Axes, pd.DataFrame], None], list[Line2D]]  # draws a panel; its legend

@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 
 from testalloc.bandit.tables import BanditTables
 from testalloc.base.errors import require
-from testalloc.reporting import labels, style
-from testalloc.reporting.frame import Frame, choose
+from testalloc.reporting import style
+from testalloc.reporting.figures import labels
+from testalloc.reporting.figures.frame import Frame, choose
 
 _REGRET = "Expected regret, mean over trials"
 _SHAPE = 0.42  # the axes' height, as a share of the figure's width

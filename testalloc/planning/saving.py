@@ -98,7 +98,7 @@ def _marks(files: dict[str, Path]) -> dict[Path, str]:
 
 
 def _draw(plan: Plan, path: Path) -> None:
-    from testalloc.reporting.plan import plot_plan
+    from testalloc.reporting.figures.plan import plot_plan
     from testalloc.reporting.style import save_figure
 
     save_figure(plot_plan(plan.table, f"Intervals are 90%. {plan.caption}"), path)

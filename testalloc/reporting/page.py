@@ -41,7 +41,9 @@ def write_report(results: Results, folder: str | Path, formats: Sequence[str] = 
         f"testalloc did not write {page}; move it or choose another folder.",
     )
     if formats:
-        from testalloc.reporting.gallery import write_figures  # only figures need matplotlib
+        from testalloc.reporting.figures.gallery import (
+            write_figures,  # only figures need matplotlib
+        )
 
         write_figures(results, folder / "figures", formats)
     with replacing(page) as scratch:

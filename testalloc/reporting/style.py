@@ -17,11 +17,11 @@ from matplotlib.transforms import Bbox
 
 from testalloc.base.errors import require_choice
 from testalloc.base.files import replacing, user_path
-from testalloc.reporting import fonts
-from testalloc.reporting.canvas import PAD, StyledAxes, StyledFigure, figure_of, to_bytes
 from testalloc.reporting.colours import ACCENT, FAINT, INK, MUTED, agent_colour, agent_marker
-from testalloc.reporting.fitting import shorten, shorten_all, wrap
-from testalloc.reporting.ticks import few_ticks, percentages, plain_numbers
+from testalloc.reporting.figures import fonts
+from testalloc.reporting.figures.canvas import PAD, StyledAxes, StyledFigure, figure_of, to_bytes
+from testalloc.reporting.figures.fitting import shorten, shorten_all, wrap
+from testalloc.reporting.figures.ticks import few_ticks, percentages, plain_numbers
 
 if TYPE_CHECKING:
     from contextlib import _GeneratorContextManager

@@ -10,8 +10,8 @@ import testalloc as ta
 from testalloc.datasets.provenance import Provenance
 from testalloc.places.census import us_state
 from testalloc.reporting import agent_colour, by_label, geography, style
-from testalloc.reporting.canvas import figure_of
-from testalloc.reporting.gallery import pictures
+from testalloc.reporting.figures.canvas import figure_of
+from testalloc.reporting.figures.gallery import pictures
 from testalloc.results.about import AgentInfo, ScoreInfo
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextToPath
 
-from testalloc.reporting import fitting
-from testalloc.reporting.fonts import Font
+from testalloc.reporting.figures import fitting
+from testalloc.reporting.figures.fonts import Font
 
 CLINICS = [
     f"Community Health Center of the {part} District, Walk-in Testing Site"

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 import testalloc as ta
 from testalloc.audit.figures import plot_choices, plot_rationality
 from testalloc.reporting import style
-from testalloc.reporting.canvas import figure_of
-from testalloc.reporting.gallery import pictures
+from testalloc.reporting.figures.canvas import figure_of
+from testalloc.reporting.figures.gallery import pictures
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 

@@ -12,8 +12,9 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import listing, require, require_choice
-from testalloc.reporting import colours, labels, marks, standings, style, ticks, words
-from testalloc.reporting.frame import Frame, choose
+from testalloc.reporting import colours, standings, style, words
+from testalloc.reporting.figures import labels, marks, ticks
+from testalloc.reporting.figures.frame import Frame, choose
 from testalloc.results import Results
 from testalloc.results.curves import FURTHER_KITS, SUPPLY_KEYS
 from testalloc.results.tables import varied_parameters

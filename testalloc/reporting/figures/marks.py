@@ -6,7 +6,7 @@ from typing import Any
 
 from testalloc.model.today import Sees
 from testalloc.reporting import colours, style, words
-from testalloc.reporting.frame import choose
+from testalloc.reporting.figures.frame import choose
 from testalloc.results import Case, Results
 
 # Letters. A user's text can be of any length, and a caption must leave room for its figure.

@@ -7,8 +7,9 @@ from matplotlib.colors import PowerNorm
 from matplotlib.dates import date2num
 
 from testalloc.base.arrays import Floats
-from testalloc.reporting import labels, marks, shading, standings, style, ticks
-from testalloc.reporting.frame import Frame, choose
+from testalloc.reporting import shading, standings, style
+from testalloc.reporting.figures import labels, marks, ticks
+from testalloc.reporting.figures.frame import Frame, choose
 from testalloc.results import Case, Results
 
 MOST_ROWS = 25  # of a heat map; more would not fit a page

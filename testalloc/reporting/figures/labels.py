@@ -13,9 +13,10 @@ from matplotlib.colorbar import Colorbar
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
-from testalloc.reporting import fitting, style, ticks
-from testalloc.reporting.canvas import figure_of
-from testalloc.reporting.frame import TICK_GAP, Frame
+from testalloc.reporting import style
+from testalloc.reporting.figures import fitting, ticks
+from testalloc.reporting.figures.canvas import figure_of
+from testalloc.reporting.figures.frame import TICK_GAP, Frame
 
 Point = tuple[float, float]
 

@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from testalloc.base.errors import require
-from testalloc.reporting import labels, marks, standings, style, tiles, words
-from testalloc.reporting.frame import Frame, choose
+from testalloc.reporting import standings, style, words
+from testalloc.reporting.figures import labels, marks, tiles
+from testalloc.reporting.figures.frame import Frame, choose
 from testalloc.results import Results
 from testalloc.results.tables import estimate
 

@@ -13,7 +13,7 @@ from matplotlib.ft2font import LoadFlags
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from testalloc.reporting.fonts import files_of
+from testalloc.reporting.figures.fonts import files_of
 
 _PER_PIXEL = 64  # FreeType's units
 

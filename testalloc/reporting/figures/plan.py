@@ -4,8 +4,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from testalloc.base.errors import listing, require, require_instance
-from testalloc.reporting import fitting, labels, style, words
-from testalloc.reporting.frame import Frame, choose
+from testalloc.reporting import style, words
+from testalloc.reporting.figures import fitting, labels
+from testalloc.reporting.figures.frame import Frame, choose
 
 _COLUMNS = ("county", "kits", "rate", "rate_low", "rate_high")
 _MOST_ROWS = 30  # that fit one page

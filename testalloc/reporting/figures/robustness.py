@@ -9,9 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from testalloc.base.errors import require, require_choice
-from testalloc.reporting import labels, marks, standings, style, words
-from testalloc.reporting.curves import Line, draw_lines
-from testalloc.reporting.frame import Frame, choose
+from testalloc.reporting import standings, style, words
+from testalloc.reporting.figures import labels, marks
+from testalloc.reporting.figures.curves import Line, draw_lines
+from testalloc.reporting.figures.frame import Frame, choose
 from testalloc.reporting.scoreboard import Scoreboard
 from testalloc.results import Case, Results
 

@@ -16,8 +16,8 @@ from matplotlib.legend import Legend
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from testalloc.reporting import fonts, raster
 from testalloc.reporting.colours import ACCENT, FAINT, INK, MUTED
+from testalloc.reporting.figures import fonts, raster
 
 DPI = 150
 PAD = 6.0  # points of white around a figure

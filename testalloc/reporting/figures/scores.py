@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from testalloc.reporting import labels, marks, standings, style, tiles, words
-from testalloc.reporting.frame import Frame, choose
+from testalloc.reporting import standings, style, words
+from testalloc.reporting.figures import labels, marks, tiles
+from testalloc.reporting.figures.frame import Frame, choose
 from testalloc.reporting.scoreboard import Scoreboard
 from testalloc.results import Case, Results
 

@@ -10,8 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from testalloc.base.errors import require
-from testalloc.reporting import labels, marks, standings, style, tiles, words
-from testalloc.reporting.frame import Frame, choose
+from testalloc.reporting import standings, style, words
+from testalloc.reporting.figures import labels, marks, tiles
+from testalloc.reporting.figures.frame import Frame, choose
 from testalloc.results import Case, Results
 
 _MOST_NAMED = 20  # cases; beyond this, tiles are too thin for text

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain
 
-from testalloc.reporting.fonts import Font
+from testalloc.reporting.figures.fonts import Font
 
 _MOST_LETTERS = 200  # more than any label has room for
 # A word, with its space. Lines may also break after a hyphen between letters, or before a bracket.

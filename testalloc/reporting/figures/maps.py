@@ -12,9 +12,10 @@ from matplotlib.transforms import Affine2DBase
 
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import listing, require
-from testalloc.reporting import fonts, labels, marks, shading, standings, style, timelines, words
-from testalloc.reporting.canvas import figure_of
-from testalloc.reporting.frame import Frame, checked_width, choose
+from testalloc.reporting import shading, standings, style, words
+from testalloc.reporting.figures import fonts, labels, marks, timelines
+from testalloc.reporting.figures.canvas import figure_of
+from testalloc.reporting.figures.frame import Frame, checked_width, choose
 from testalloc.reporting.geography import Atlas, atlas
 from testalloc.results import Case, Results
 

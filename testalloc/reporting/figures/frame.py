@@ -11,9 +11,10 @@ from matplotlib.text import Text
 from matplotlib.transforms import ScaledTranslation, Transform, blended_transform_factory
 
 from testalloc.base.errors import require, require_instance
-from testalloc.reporting import fitting, fonts, style
-from testalloc.reporting.canvas import PAD, TITLE_SCALE, StyledFigure, figure_of
-from testalloc.reporting.fonts import Font
+from testalloc.reporting import style
+from testalloc.reporting.figures import fitting, fonts
+from testalloc.reporting.figures.canvas import PAD, TITLE_SCALE, StyledFigure, figure_of
+from testalloc.reporting.figures.fonts import Font
 
 Step = Callable[[], None]
 

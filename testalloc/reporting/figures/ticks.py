@@ -16,7 +16,7 @@ from matplotlib.ticker import (
     NullLocator,
 )
 
-from testalloc.reporting.fonts import Font
+from testalloc.reporting.figures.fonts import Font
 
 _WEEK = 7
 _GAP = 0.7  # between labels side by side, as a multiple of the text's size

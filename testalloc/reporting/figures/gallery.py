@@ -9,12 +9,12 @@ from typing import Any
 
 from testalloc.base.errors import require_choice
 from testalloc.base.files import user_path
-from testalloc.reporting import (
+from testalloc.reporting import style
+from testalloc.reporting.figures import (
     curves,
     maps,
     robustness,
     scores,
-    style,
     sweeps,
     timelines,
     trade_offs,

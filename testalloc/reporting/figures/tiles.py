@@ -10,9 +10,10 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
-from testalloc.reporting import fitting, labels, marks, style, words
-from testalloc.reporting.fonts import Font
-from testalloc.reporting.frame import Frame
+from testalloc.reporting import style, words
+from testalloc.reporting.figures import fitting, labels, marks
+from testalloc.reporting.figures.fonts import Font
+from testalloc.reporting.figures.frame import Frame
 from testalloc.results import Results
 
 Cell = Sequence[str] | None  # the winners; empty if all tie, and None if nothing was scored

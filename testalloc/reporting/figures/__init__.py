@@ -1,0 +1,1 @@
+"""Figures in matplotlib, which neither the page nor the terminal needs. `style` is their look."""
