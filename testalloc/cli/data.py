@@ -1,10 +1,10 @@
-"""`testalloc data`, and the options that every command which reads a county table shares."""
+"""`testalloc data`: show a source, and write it as a clean table."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 from testalloc.base.errors import require
 from testalloc.cli.console import say, show_table
@@ -14,45 +14,17 @@ from testalloc.datasets.sources import NAMED_SOURCES
 if TYPE_CHECKING:
     from testalloc.datasets import Panel
 
-State = Annotated[str | None, Option("--state", metavar="NAME", help="Keep one state's counties.")]
-Counties = Annotated[
-    list[str] | None, Option("--county", metavar="NAME", help="Keep this county. Repeatable.")
-]
-Columns = Annotated[
-    list[str] | None,
-    Option(
-        "--column",
-        metavar="ROLE=HEADER",
-        help="Name the column for date, county, positives, tests or another role. Repeatable.",
-    ),
-]
-Where = Annotated[
-    list[str] | None,
-    Option("--where", metavar="HEADER=VALUE", help="Keep only such rows. Repeatable."),
-]
-Populations = Annotated[
-    str | None, Option("--populations", metavar="FILE", help="A table of county,population.")
-]
-Counts = Annotated[
-    str | None, Option("--counts", metavar="daily|cumulative", help="New counts or running totals.")
-]
-TestCounts = Annotated[
-    str | None,
-    Option("--test-counts", metavar="daily|cumulative", help="The same for tests, if they differ."),
-]
-DateOrder = Annotated[
-    str | None, Option("--date-order", metavar="dmy|mdy", help="How to read a date like 3/4/2021.")
-]
-Decimal = Annotated[str | None, Option("--decimal", metavar=".|,", help="The decimal mark.")]
-Sheet = Annotated[str | None, Option("--sheet", metavar="NAME", help="The sheet of a workbook.")]
-
-_AS_TYPED = ("state", "populations", "counts", "test_counts", "date_order", "decimal", "sheet")
 _COUNTIES_SHOWN = 10
 _HEADER = "date,fips,county,state,positives,tests"  # marks a file as ours to replace
 
 
 def pairs(settings: Sequence[str] | None, flag: str) -> dict[str, str]:
-    """
+    """The NAME=VALUE pairs given with a flag.
+
+    Args:
+        settings: As they were typed.
+        flag: Its name, for the error.
+
     >>> pairs(["date=Test Date"], "--column")
     {'date': 'Test Date'}
     """
@@ -60,19 +32,6 @@ def pairs(settings: Sequence[str] | None, flag: str) -> dict[str, str]:
     for name, sign, _ in parts:
         require(sign, f"{flag} takes NAME=VALUE, not {name!r}.")
     return {name.strip(): value.strip() for name, _, value in parts}
-
-
-def table_settings(context: Context) -> dict[str, Any]:
-    """The shared options that were given, as `load_data` takes them."""
-    flags = context.params
-    named = {
-        "counties": list(flags["county"] or ()),
-        "columns": pairs(flags["column"], "--column"),
-        "where": pairs(flags["where"], "--where"),
-    }
-    return {
-        key: value for key, value in (named | {k: flags[k] for k in _AS_TYPED}).items() if value
-    }
 
 
 @reads_table
