@@ -36,6 +36,8 @@ from .bandit.figures import plot_bandit_reward as plot_bandit_reward
 from .bandit.results import BanditResults as BanditResults
 from .bandit.server import BanditServer as BanditServer
 from .base.errors import InputError as InputError
+from .base.questions import OpenQuestions as OpenQuestions
+from .base.questions import Question as Question
 from .checking import check_agent as check_agent
 from .datasets import Panel as Panel
 from .datasets import load_data as load_data
