@@ -19,6 +19,11 @@ from testalloc.tables.cells import parse_dates, parse_numbers, refuse
 from testalloc.tables.documents import source_name
 from testalloc.tables.reader import Source, read_table
 
+_PERCENTILE = "RPL_THEME"  # how CDC's vulnerability file heads its percentiles, from 0 to 1
+# Taken as it stands, the lowest percentile would make a county's positives worth nothing. This way
+# the median county weighs 1, and the most vulnerable three times the least.
+_LEAST_VULNERABLE = 0.5
+
 
 def read_by_county(
     path: Source,
@@ -59,6 +64,28 @@ def read_by_county(
         refuse(county, county.isna(), "is not a county")
         refuse(county, county.duplicated() & (not repeats), "is listed twice")
     return values.set_axis(county.astype("str"))
+
+
+def read_weights(
+    path: Source, counties: Sequence[County], decimal: str | None = None, others: bool = False
+) -> tuple[pd.Series, list[str]]:
+    """Priority weights by county's label, and what they were taken to mean, a sentence each.
+
+    Args:
+        path: A table of county,weight, or CDC's Social Vulnerability Index as it is published.
+        counties, decimal, others: As for `read_by_county`.
+
+    >>> table = pd.DataFrame({"FIPS": [12071], "RPL_THEMES": [0.25]})
+    >>> read_weights(table, [County("Lee", fips="12071")])[0].to_dict()
+    {'Lee': 0.75}
+    """
+    weights = read_by_county(path, "weight", decimal=decimal, counties=counties, others=others)
+    if not str(weights.name).upper().startswith(_PERCENTILE):
+        return weights, []
+    return _LEAST_VULNERABLE + weights, [
+        f"A place's weight is {_LEAST_VULNERABLE} plus its percentile of social "
+        f"vulnerability ({weights.name}), from the CDC and ATSDR."
+    ]
 
 
 def _first_table(path: Source, *names: str) -> pd.DataFrame:

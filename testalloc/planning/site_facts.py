@@ -12,7 +12,7 @@ import pandas as pd
 from testalloc.base.arrays import Counts, Floats
 from testalloc.base.errors import NoRows, listing, naming, require
 from testalloc.datasets.recognise.headers import expected, find_column
-from testalloc.datasets.side_tables import read_by_county
+from testalloc.datasets.side_tables import read_by_county, read_weights
 from testalloc.model.shipping import MOST_KITS, Shipping
 from testalloc.places.by_county import by_county
 from testalloc.places.county import County, labels
@@ -21,11 +21,6 @@ from testalloc.tables.reader import read_table
 
 # One number for all sites, numbers by name, or a table with a row for each site.
 BySite: TypeAlias = float | Mapping[str, float] | pd.Series | pd.DataFrame | str | Path | None
-
-_PERCENTILE = "RPL_THEME"  # how CDC's vulnerability file heads its percentiles, from 0 to 1
-# Taken as it stands, the lowest percentile would make a county's positives worth nothing. This way
-# the median county weighs 1, and the most vulnerable three times the least.
-_LEAST_VULNERABLE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,13 +102,10 @@ class SiteReader:
         """Priority weights as given, and 1 for a site without one; None if there are none."""
         if source is None:
             return None
-        weights, header = self._read(source, "weight")
-        if header.upper().startswith(_PERCENTILE):
-            weights = _LEAST_VULNERABLE + weights
-            self.assumptions.append(
-                f"A place's weight is {_LEAST_VULNERABLE} plus its percentile of social "
-                f"vulnerability ({header}), from the CDC and ATSDR."
-            )
+        if isinstance(source, pd.DataFrame | str | Path):
+            source, meaning = read_weights(source, self._sites, self._decimal, self._only_some)
+            self.assumptions += meaning
+        weights = self._read(source, "weight")
         if missing := self._missing(weights):
             self.doubts.append(f"No weight was given for {missing}, so it is taken to be 1.")
         weights = np.where(np.isnan(weights), 1.0, weights)
@@ -132,7 +124,7 @@ class SiteReader:
         # A plan's own table has a column `previous` too, but its `kits` are what was sent.
         headers = names[1:] if names[0] == "previous" else names
         with naming(names[0]):
-            kits, _ = self._read(source, *headers, **options)
+            kits = self._read(source, *headers, **options)
             given = kits[~np.isnan(kits)]
             whole = ((given >= 0) & (given <= MOST_KITS) & (given == given.round())).all()
             require(whole, f"kits must be whole numbers from 0 to {MOST_KITS:,}.")
@@ -140,16 +132,16 @@ class SiteReader:
 
     def _read(
         self, source: Any, *names: str, repeats: bool = False, others: bool = False
-    ) -> tuple[Floats, str]:
-        """A number for each site, or NaN where there is none; and a table's header for them."""
+    ) -> Floats:
+        """A number for each site, or NaN where there is none."""
         sites, others = self._sites, others or self._only_some
         if source is None or isinstance(source, Real):
-            return np.full(len(sites), np.nan if source is None else source, dtype=float), ""
+            return np.full(len(sites), np.nan if source is None else source, dtype=float)
         if isinstance(source, Mapping | pd.Series):
             directory = Directory(sites)
             named = {name: n for name, n in source.items() if not others or directory.find(name)}
             values = by_county(named, sites, names[0], default=-np.inf)
-            return np.where(values == -np.inf, np.nan, values), ""
+            return np.where(values == -np.inf, np.nan, values)
         try:
             column = read_by_county(
                 source,
@@ -160,8 +152,8 @@ class SiteReader:
                 repeats=repeats,
             )
         except NoRows:
-            return np.full(len(sites), np.nan), ""
-        return column.reindex(labels(sites)).to_numpy(float), str(column.name)
+            return np.full(len(sites), np.nan)
+        return column.reindex(labels(sites)).to_numpy(float)
 
     def _missing(self, values: Floats) -> str:
         return listing(np.compress(np.isnan(values), labels(self._sites)))

@@ -8,7 +8,7 @@ from typing import Any, get_args
 from testalloc.base.errors import require
 from testalloc.base.files import user_path
 from testalloc.datasets import Panel, load_data
-from testalloc.datasets.side_tables import read_by_county, read_supply
+from testalloc.datasets.side_tables import read_by_county, read_supply, read_weights
 from testalloc.datasets.sources import is_local_path
 from testalloc.model.evaluators.base import TestKitEvaluator
 from testalloc.model.evaluators.feedback import Feedback, FeedbackTestKitEvaluator
@@ -144,11 +144,9 @@ class Builder:
         require(
             isinstance(weights, dict | str | None), "weights must be a table by county, or a file."
         )
-        return (
-            self._by_county(weights, "weight", "weights").to_dict()
-            if isinstance(weights, str)
-            else weights
-        )
+        if not isinstance(weights, str):
+            return weights
+        return read_weights(self._path(weights), self._counties, self._decimal)[0].to_dict()
 
     def _by_county(self, name: str, *headers: str) -> Any:
         return read_by_county(
