@@ -10,9 +10,9 @@ from experiments import Runs
 
 import testalloc as ta
 from testalloc.datasets.rates import modelled_rates
+from testalloc.model.today import Sees
 from testalloc.places.county import populations
 from testalloc.reporting import standings
-from testalloc.results.case import OWN_RESULTS
 from testalloc.results.tables import estimate
 
 PUBLISHED_RUNS = 5  # behind each of the study's means
@@ -86,7 +86,7 @@ def most_often(best: pd.Series) -> pd.Series:
 def duel(results: ta.Results) -> dict[str, Any]:
     """`forecast`'s regret against that of the best other agent that sees only its own results."""
     case, regret = results.case, means(results, "regret")
-    rivals = [a for a, sees in case.sees.items() if sees == OWN_RESULTS and a != "forecast"]
+    rivals = [a for a, sees in case.sees.items() if sees == Sees.OWN_RESULTS and a != "forecast"]
     rival = regret[rivals].idxmin()
     ratio = regret["forecast"] / regret[rival]
     values = dict(zip(case.agents, case.values("regret"), strict=True))

@@ -13,7 +13,7 @@ out = Console(highlight=False)
 err = Console(highlight=False, stderr=True)
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-_NUMBER = re.compile(r"[-+−]?\d|$")  # a cell that starts with a number, or is empty
+_NUMBER = re.compile(r"[-+−<>]?\d|–$|$")  # a cell that starts with a number, or stands for none
 
 
 def plain(text: object, style: str = "") -> Text:

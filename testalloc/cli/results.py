@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 
 from testalloc.cli.console import out, say, show_table
 from testalloc.reporting import across, findings, glossary, standings, tables, words
@@ -39,16 +40,17 @@ def show_results(results: Results) -> None:
     if len(results.cases) <= _CASES_IN_FULL:
         for board in boards:
             _show_case(board)
+    else:
+        _show_setting(boards[0], f"The first {boards[0].case_noun}: ")
     if len(results.cases) > 1:
         _show_sweep(results, boards)
     say()
-    marks = " Shared ranks are marked =." * (first.replications > 1)
-    _say(f"{glossary.certainty(first)} {words.ties(results)}{marks}", "dim")
+    _say(glossary.reading(results), "dim")
     say()
     _show_finding(results, boards[0])
 
 
-def _show_case(board: Scoreboard) -> None:
+def _show_setting(board: Scoreboard, opening: str = "") -> None:
     case = board.case
     say()
     about = [
@@ -56,10 +58,17 @@ def _show_case(board: Scoreboard) -> None:
         words.setting(case),
         words.count(case.replications, "replication"),
     ]
-    _say("; ".join(filter(None, about)))
+    _say(opening + "; ".join(filter(None, about)))
     _say(" ".join(glossary.programme(case)), "dim")
+
+
+def _show_case(board: Scoreboard) -> None:
+    case, explained = board.case, set[str]()
+    _show_setting(board)
     for score in board.scores:
-        _show(tables.ranking(board, score, words.marked))
+        table = tables.ranking(board, score, words.marked)
+        _show(replace(table, notes=[note for note in table.notes if note not in explained]))
+        explained.update(table.notes)
     _show(_by_county(board))
     if len(case.contenders) > 1 and len(case.scores) > 1 and not standings.no_winner(case):
         _show(_frontiers(board))
@@ -72,10 +81,11 @@ def _by_county(board: Scoreboard) -> Table:
     score = next((score for score in board.scores if score in table), "positives")
     wide = table.pivot(index="county", columns="agent", values=score).reindex(columns=case.agents)
     top = wide.loc[wide.abs().mean(axis=1).nlargest(_COUNTIES_SHOWN).index]
-    places = words.decimals(top.to_numpy().ravel())
-    columns = [(str(c), [words.number(v, places) for v in row]) for c, row in top.iterrows()]
+    show = tables.formatter(board, top.to_numpy().ravel())
+    columns = [(str(county), list(map(show, row))) for county, row in top.iterrows()]
     part = f" (the top {len(top)} of {len(wide):,})" if len(top) < len(wide) else ""
-    caption = f"{score} by {case.provenance.place_noun_singular}{part}"
+    what = words.score_title(case, score) if score in case.scores else "Positive results"
+    caption = f"{what} by {case.provenance.place_noun_singular}{part}"
     return Table(tables.captioned(case, caption), [("policy", case.agents), *columns])
 
 
@@ -83,7 +93,7 @@ def _frontiers(board: Scoreboard) -> Table:
     case, (first, *others) = board.case, board.scores
     agents = [", ".join(standings.frontier(case, first, other)) for other in others]
     pairs = [f"{first} and {other}" for other in others]
-    columns = [("scores", pairs), ("policies that no other beats on both", agents)]
+    columns = [("scores", pairs), ("beaten by none on both", agents)]
     return Table(tables.captioned(case, "Trade-offs"), columns)
 
 
@@ -104,21 +114,28 @@ def _show_sweep(results: Results, boards: list[Scoreboard]) -> None:
 
 
 def _show_finding(results: Results, board: Scoreboard) -> None:
-    score = results.lead_score
-    _say(findings.headline(results, score), "bold")
+    score, sentences = results.lead_score, []
     if len(results.cases) > 1 and not standings.no_winner(board.case):
         board = findings.example(results)
-        _say(findings.in_figures(board, score))
+        sentences.append(findings.in_figures(board, score))
     for agent, costs in findings.costs(board).items():
         if costs:
-            _say(f"The cost: {findings.quoted(board.case, agent)} is {'; '.join(costs)}.")
-    for sentence in findings.qualifications(board, score):
-        _say(sentence)
+            sentences.append(
+                f"The cost: {findings.quoted(board.case, agent)} is {'; '.join(costs)}."
+            )
+    sentences += findings.qualifications(board, score)
     if across.SupplyCurve.is_swept(results):
-        _say(across.SupplyCurve(results).sentence())
-    for agent in findings.explained(results):
+        sentences.append(f"How many kits: {across.SupplyCurve(results).sentence()}")
+    _say(headline := findings.headline(results, score), "bold")
+    for sentence in sentences:
+        _say(sentence)
+    # The sentences call agents by their titles, and the tables by their labels.
+    said = " ".join([headline, *sentences])
+    for agent in results.agents:
         case = standings.case_of(results, agent)
-        _say(f"{findings.quoted(case, agent)} is {agent}: {words.description(case, agent)}", "dim")
+        if (title := findings.quoted(case, agent)) in said:
+            label = f" ({agent})" * (agent != words.title(case, agent))
+            _say(f"{title}{label}: {words.description(case, agent)}", "dim")
 
 
 def _room() -> int:

@@ -27,6 +27,9 @@ Scheduler = Annotated[
 Formats = Annotated[
     list[Format] | None, Option("--format", help="Of the figures. Repeatable.  [default: png]")
 ]
+AllFigures = Annotated[
+    bool, Option("--all-figures", help="Draw every figure that applies, not only the main ones.")
+]
 
 
 @reads_table
@@ -67,6 +70,7 @@ def run(
     ] = None,
     figures: Annotated[bool, Option(help="Draw the figures and the page.")] = True,
     formats: Formats = None,
+    all_figures: AllFigures = False,
 ) -> None:
     """Run a scenario, rank its agents, and write tables, figures and a report page."""
     from testalloc.base.files import claiming_folder
@@ -94,7 +98,8 @@ def run(
             unfinished = folder / _UNFINISHED
             results = plan.run(workers, client=scheduler, checkpoints=unfinished, progress=progress)
         results.command = shlex.join(["testalloc", *sys.argv[1:]])
-        save_results(results, folder, partial(_write_report, formats) if figures else None)
+        more = partial(_write_report, formats, all_figures) if figures else None
+        save_results(results, folder, more)
         discard_checkpoints(unfinished)
     show_results(results)
     say(f"\nWrote {out}." + (f" Open {out / 'report.html'} for the report." if figures else ""))
@@ -103,6 +108,7 @@ def run(
 def report(
     folder: Annotated[Path, Argument(metavar="DIR", help="The folder that a run wrote.")],
     formats: Formats = None,
+    all_figures: AllFigures = False,
 ) -> None:
     """Draw the figures and the page again from a saved run."""
     from testalloc.base.files import claiming_folder, replacing_outputs
@@ -112,14 +118,14 @@ def report(
     with claiming_folder(folder, ()) as claimed:
         results = load_results(claimed)
         with replacing_outputs(claimed, keep=True) as scratch:
-            _write_report(formats, results, scratch)
+            _write_report(formats, all_figures, results, scratch)
     say(f"Wrote {folder / 'report.html'}.")
 
 
-def _write_report(formats: list[Format] | None, results: Any, folder: Path) -> None:
+def _write_report(formats: list[Format] | None, every: bool, results: Any, folder: Path) -> None:
     from testalloc.reporting.page import write_report
 
-    write_report(results, folder, formats or [Format.png])
+    write_report(results, folder, formats or [Format.png], all_figures=every)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from testalloc.reporting.drawing import Cell
 from testalloc.reporting.scoreboard import Scoreboard
 from testalloc.reporting.tables import Column, Naming, Table
 from testalloc.results import Results
-from testalloc.results.curves import SUPPLY_KEYS
+from testalloc.results.curves import FURTHER_KITS, SUPPLY_COLUMNS, SUPPLY_KEYS
 
 MOST_LINES = 6  # in one chart; the eye cannot follow more
 MOST_COLUMNS = 6  # cases side by side; a longer sweep gives each agent's lowest and highest
@@ -32,30 +32,34 @@ def winners(boards: list[Scoreboard], score: str, name: Naming) -> Table:
     boards = [board for board in boards if score in board.case.scores]
     first, leaders = boards[0], [(board, board.best(score)[0]) for board in boards]
     gains = [Cell(*b.gain(score, a)) if a != b.baseline else "" for b, a in leaders]
+    means = [Cell(b.value(score, a), b.value_range(score, a)) for b, a in leaders]
+    further = [
+        {h: cells.get(a, "") for h, cells, _ in tables.details(b, score)} for b, a in leaders
+    ]
     columns: list[tuple[str, Column]] = [
         (first.case_noun, [words.case_name(board.case) for board in boards]),
         ("winner", [tables.winners(b.case, b.best(score), name) for b in boards]),
-        (
-            "best mean" + f" ({first.range_name})" * (first.case.replications > 1),
-            [Cell(b.value(score, a), b.value_range(score, a)) for b, a in leaders],
-        ),
+        (tables.ranged("best mean", first, means), means),
         ("change", gains),
+        *((heading, [row.get(heading, "") for row in further]) for heading in further[0]),
         ("chance best", [_chance(board, score) for board in boards]),
     ]
     title = tables.score_caption(first, score, name, any(gains))
-    return Table(title, [(heading, cells) for heading, cells in columns if any(cells)])
+    notes = [tables.note(heading, meaning) for heading, _, meaning in tables.details(first, score)]
+    shown = [(heading, cells) for heading, cells in columns if any(cells)]
+    return Table(f"The winners: {title}", shown, list(filter(None, notes)))
 
 
 def _chance(board: Scoreboard, score: str) -> str:
     if not board.uncertain or len(board.best(score)) == len(board.case.contenders):
         return ""
-    return words.chance(board[score].loc[board.best(score), "chance_best"].sum())
+    return words.chance(standings.chance(board.case, score, board.best(score)))
 
 
 def side_by_side(boards: list[Scoreboard], score: str, name: Naming) -> Table:
     """A row for each agent and a column for each case. The arguments are as in `winners`."""
     boards = [board for board in boards if score in board.case.scores]
-    cases = {agent: board.case for board in boards for agent in board[score].index}
+    cases = {agent: board.case for board in boards for agent in board.agents(score)}
 
     def cell(board: Scoreboard, agent: str) -> Cell:
         if agent not in board.case.tallies:
@@ -79,18 +83,19 @@ def extremes(results: Results, score: str, name: Naming) -> Table:
         name: What to call an agent.
     """
     cases, means = standings.cases_with(results, score), _means(results, score)
-    led, places = standings.most_wins(results, score)[1], words.decimals(means.mean())
+    led = standings.most_wins(results, score)[1]
+    show = tables.formatter(Scoreboard(results, cases[0]), means.mean())
     agents = [(standings.case_of(results, agent), agent) for agent in means]
 
     def ends(rows: pd.Series) -> list[Cell]:
         return [
-            Cell(words.number(means[agent][row], places), words.case_name(cases[row]))
+            Cell(show(means[agent][row]), words.case_name(cases[row]))
             for agent, row in rows.items()
         ]
 
     columns: list[tuple[str, Column]] = [
         ("policy", [Cell(name(case, a), "", colour_of(case, a)) for case, a in agents]),
-        ("mean", [words.number(mean, places) for mean in means.mean()]),
+        ("mean", [show(mean) for mean in means.mean()]),
         ("lowest", ends(means.idxmin())),
         ("highest", ends(means.idxmax())),
     ]
@@ -115,6 +120,10 @@ def chart(results: Results, score: str) -> dict[str, Any] | None:
     if others or len(cases) < 3 or not ordered:
         return None
     means = _means(results, score).set_axis(x).sort_index()
+    if (
+        len(results.agents) > 1 and (means.nunique(axis=1) == 1).all()
+    ):  # one line would hide the rest
+        return None
     lines = []
     for agent in leading(results, list(means)):
         case = standings.case_of(results, agent)
@@ -165,36 +174,46 @@ class SupplyCurve:
     def sentence(self) -> str:
         """What further kits find at the first step up in supply, and at the last."""
         curve = self._of(self._agent)
-        steps = curve.assign(to=curve[self._key].shift(-1)).dropna(subset="per_10000_more")
+        steps = curve.assign(to=curve[self._key].shift(-1), added=-curve["kits"].diff(-1))
+        steps = steps.dropna(subset="per_10000_more")
         who = findings.quoted(standings.case_of(self._results, self._agent), self._agent)
         sentences: list[str] = []
         for _, row in pd.concat([steps[:1], steps[1:][-1:]]).iterrows():
-            more = self._estimate(*row[["per_10000_more", "more_low", "more_high"]])
-            cost = words.rough(row["cost_per_further_case"])
+            more = self._estimate(*row[SUPPLY_COLUMNS["further"]] * row["added"] / FURTHER_KITS)
+            cost = self._estimate(*row[SUPPLY_COLUMNS["cost"]])
             sentences.append(
-                f"From {self._supply(row[self._key])} to {self._supply(row['to'])} "
-                f"{words.key_name(self._key)}, each further 10,000 kits find about {more} more "
-                f"{self._found}"
-                + f" with {who}" * (not sentences)
-                + f", at a cost of {cost} each" * bool(cost)
+                f"With {who}, going" * (not sentences)
+                + "Going" * bool(sentences)
+                + f" from {self._supply(row[self._key])} to {self._supply(row['to'])} "
+                f"{words.key_name(self._key)} takes {words.number(row['added'])} more kits in all "
+                f"and finds about {more} more {self._found}"
+                + f", at a cost of {cost} each" * bool(cost.text)
                 + "."
+            )
+        if sentences and (price := self._results.price_per_kit):
+            sentences.append(
+                f"A kit costs {words.exact(price)}; more are worth buying for as long as finding "
+                "a case is worth more to you than its cost."
             )
         return " ".join(sentences)
 
     def table(self, name: Naming) -> Table:
         """The best agent's curve, a row for each supply."""
         curve = self._of(self._agent)
-        found = curve[["found", "found_low", "found_high"]].to_numpy()
-        more = curve[["per_10000_more", "more_low", "more_high"]].to_numpy()
+        found = curve[SUPPLY_COLUMNS["found"]].to_numpy()
+        more = curve[SUPPLY_COLUMNS["further"]].to_numpy()
         columns: list[tuple[str, Column]] = [
             (words.key_name(self._key), [self._supply(kits) for kits in curve[self._key]]),
             ("kits in all", [words.number(kits) for kits in curve["kits"]]),
             (self._found, [self._estimate(*row) for row in found]),
             ("next 10,000 kits find", [self._estimate(*row) for row in more]),
         ]
-        notes = ["What further kits find is measured up to the next supply, so the last has none."]
+        notes = [
+            "What 10,000 more kits find, over the whole period, is measured up to the next supply. "
+            "So the last has none."
+        ]
         if (price := self._results.price_per_kit) is not None:
-            costs = [words.rough(cost) for cost in curve["cost_per_further_case"]]
+            costs = [self._estimate(*row) for row in curve[SUPPLY_COLUMNS["cost"]].to_numpy()]
             columns.append(("cost per further case", costs))
             notes.append(f"Costs are at a price of {words.exact(price)} a kit.")
         who = name(standings.case_of(self._results, self._agent), self._agent)

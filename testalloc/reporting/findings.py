@@ -3,14 +3,11 @@
 import re
 from collections.abc import Sequence
 
-import pandas as pd
-
 from testalloc.reporting import glossary, standings, words
 from testalloc.reporting.scoreboard import Scoreboard
 from testalloc.results import Case, Results
 
 _MOST_NAMED = 3  # policies in one sentence; more are counted
-_SURE = 0.9  # the share of draws that a winner must take for the advice to count as safe
 
 
 def headline(results: Results, score: str) -> str:
@@ -32,7 +29,10 @@ def finding(board: Scoreboard, score: str) -> str:
         board: The case's figures.
         score: The score's label.
     """
-    return f"For {words.goal(board.case, score)}, {_lead(board, score, board.best(score))}"
+    doubt = " The winner depends on the assumptions." * standings.in_doubt(
+        board.results, board.case, score
+    )
+    return f"For {words.goal(board.case, score)}, {_lead(board, score, board.best(score))}{doubt}"
 
 
 def example(results: Results) -> Scoreboard:
@@ -50,10 +50,10 @@ def in_figures(board: Scoreboard, score: str) -> str:
 
 
 def qualifications(board: Scoreboard, score: str) -> list[str]:
-    """What must be read with a `finding`: false results, assumptions, and any edge in knowledge."""
+    """What must be read with a `finding`: a replay's caps, assumptions, any edge in knowledge."""
     if standings.no_winner(board.case):
         return []
-    sentences = [*_details(board, score), *_certainty(board, score)]
+    sentences = [*_caps(board, score), *_certainty(board, score)]
     if rest := standings.best_unaided(board.results, board.case, score):
         lead = _lead(board, score, rest)
         sentences.append(f"Among policies that use only their own kits' results, {lead}")
@@ -123,30 +123,34 @@ def _with_unit(case: Case, score: str, value: str) -> str:
 def _lead(board: Scoreboard, score: str, best: Sequence[str]) -> str:
     case, leader = board.case, best[0]
     if standings.no_winner(case):
-        ends = sorted((best[0], best[-1]), key=board[score]["mean"].get)
+        ends = sorted((best[0], best[-1]), key=lambda agent: board.row(score, agent)["mean"])
         scored = _with_unit(case, score, " to ".join(board.value(score, end) for end in ends))
         return (
             f"there is no winner: one replication cannot tell a lead from luck. The policies "
             f"scored {scored}."
         )
-    about = "about " * (board.uncertain or len(best) > 1)
+    ends_text = board.value_range(score, leader) if board.uncertain else ""
+    about = "about " * (bool(ends_text) or len(best) > 1)
     amount = about + _with_unit(case, score, board.value(score, leader))
-    if board.uncertain and (ends_text := board.value_range(score, leader)):
+    if ends_text:
         amount += f" (90% range {ends_text})"
     elif modelled := standings.model_range(case, score, leader):
         amount += f" ({words.span(*modelled, words.supported(0, *modelled))} on other assumptions)"
     if board.baseline not in best:
         amount += _over_baseline(board, score, leader)
+    amount += "."
+    if false := board.details(score).get("false_positives", {}).get(leader):
+        amount += f" There were also about {words.rough(false)} false positives."
     if len(case.contenders) == 1:
-        return f"{names(case, best)} scored {amount}. It had no rival."
+        return f"{names(case, best)} scored {amount} It had no rival."
     if standings.all_tie(case, best):
-        return f"all the policies tied, at {amount}."
+        return f"all the policies tied, at {amount}"
     outcome = "did best, with" if len(best) == 1 else "tied for best, at"
-    return f"{names(case, best)} {outcome} {amount}."
+    return f"{names(case, best)} {outcome} {amount}"
 
 
 def _over_baseline(board: Scoreboard, score: str, agent: str) -> str:
-    gain = board[score].at[agent, "gain"]
+    gain = board.row(score, agent)["gain"]
     places = 1 if round(abs(gain), 2) in (0, 1) else 0  # "0% more" and "100% less" would mislead
     shown, ends = board.gain(score, agent, places)
     if not shown.endswith("%") or gain == 0:
@@ -156,48 +160,41 @@ def _over_baseline(board: Scoreboard, score: str, agent: str) -> str:
     return f"{text} ({ends})" if board.uncertain and ends else text
 
 
-def _details(board: Scoreboard, score: str) -> list[str]:
-    """The details that change how the winner's figure must be read."""
-    leader = board.best(score)[0]
-    found = dict(pd.concat([board.details(each).loc[leader] for each in board.scores]).items())
-    sentences = []
-    if false := found.get("false_positives"):
-        sentences.append(
-            f"{quoted(board.case, leader)} also gave about {words.rough(false)} false positives."
-        )
-    if "share_at_cap" in found:
-        sentences.append(
-            f"This is a replay of real tests, and {words.share(found['share_at_cap'])} of its kits "
-            "went where it took every test that was run. The higher that share, the more it owes "
-            "to the real planners' choices."
-        )
-    return sentences
+def _caps(board: Scoreboard, score: str) -> list[str]:
+    """How much of a replay's winner rests on the real planners' choices."""
+    found = (board.details(each).get("share_at_cap") for each in board.scores)
+    if (shares := next(filter(None, found), None)) is None:
+        return []
+    return [
+        f"This is a replay of real tests, and {words.share(shares[board.best(score)[0]])} of its "
+        "kits went where it took every test that was run. The higher that share, the more it owes "
+        "to the real planners' choices."
+    ]
 
 
 def _certainty(board: Scoreboard, score: str) -> list[str]:
     """Whether the winner holds throughout the assumptions' ranges, and which matters most."""
     if not board.uncertain:
         return []
-    case, table, best = board.case, board[score], board.best(score)
-    key = table.at[best[0], "matters_most"]
-    sentences = []
-    if len(case.contenders) > len(best):
-        chances = table.loc[case.contenders, "chance_best"].sort_values(ascending=False)
-        who, chance = names(case, best), chances[best].sum()
-        if chance >= _SURE:
-            subject = f"{who} is" if len(best) == 1 else "One of those that tied is"
+    case, best, sentences = board.case, board.best(score), []
+    if rivals := [agent for agent in case.contenders if agent not in best]:
+        who, chance = names(case, best), words.chance(standings.chance(case, score, best))
+        if standings.in_doubt(board.results, case, score):
+            chances = {agent: board.row(score, agent)["chance_best"] for agent in rivals}
+            rival = max(rivals, key=chances.__getitem__)
             sentences.append(
-                f"{subject} best across the assumptions tried (chance {words.chance(chance)})."
-            )
-        else:
-            rival = chances.drop(best).index[0]
-            sentences.append(
-                f"The winner depends on the assumptions: the chance of being best is "
-                f"{words.chance(chance)} for {who}, and {words.chance(chances[rival])} for "
+                f"The chance of being best is {chance} for {who}, and "
+                f"{words.chance(chances[rival])} for "
                 f"{quoted(case, rival)}{_when_ahead(board, score, rival, best[0])}."
             )
-    if key in case.uncertainty:
+        else:
+            subject = f"{who} is" if len(best) == 1 else "One of those that tied is"
+            sentences.append(f"{subject} best across the assumptions tried (chance {chance}).")
+    row = board.row(score, best[0])
+    if key := row["matters_most"]:
         sentences.append(f"The assumption that matters most is {glossary.uncertain(case, key)}.")
+    if (other := row["matters_most_to_gain"]) not in (key, None):
+        sentences.append(f"For the gain, it is {glossary.uncertain(case, other)}.")
     return sentences
 
 
@@ -215,12 +212,12 @@ def _when_ahead(board: Scoreboard, score: str, rival: str, leader: str) -> str:
 
 
 def _cost(board: Scoreboard, score: str, agent: str) -> str:
-    case, table, leader = board.case, board[score], board.best(score)[0]
-    rank = table.at[agent, "rank"]
-    place = "last" if rank == table["rank"].max() else words.ordinal(rank)
+    case, row, leader = board.case, board.row(score, agent), board.best(score)[0]
+    last = max(board.row(score, rival)["rank"] for rival in case.contenders)
+    place = "last" if row["rank"] == last else words.ordinal(row["rank"])
     own = _with_unit(case, score, board.value(score, agent))
     return (
-        f"{'joint ' * bool(table.at[agent, 'tied'])}{place} of {len(case.contenders)} for "
+        f"{'joint ' * bool(row['tied'])}{place} of {len(case.contenders)} for "
         f"{words.goal(case, score)}: {own}, against {board.value(score, leader)} for "
         f"{quoted(case, leader)}"
     )
@@ -243,4 +240,7 @@ def _across_cases(results: Results, score: str) -> str:
     else:
         often = f"{'each ' * (len(top) > 1)}{did} in {wins:,} of {total}"
         sentence = f"no policy always won: {who} {often}."
+    if doubts := [case for case in cases if standings.in_doubt(results, case, score)]:
+        where = f"{len(doubts):,} of them" if doubts[1:] else f"one ({words.case_name(doubts[0])})"
+        sentence += f" The winner depends on the assumptions in {where}."
     return f"For {words.goal(cases[0], score)}, {sentence}"

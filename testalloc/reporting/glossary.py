@@ -89,12 +89,18 @@ def detail(case: Case, name: str) -> tuple[str, str]:
     return heading, words.with_place_noun(case, meaning)
 
 
-def certainty(case: Case) -> str:
-    """What a case's ranges cover, and what they leave out."""
-    if not case.uncertainty or case.replications == 1:
-        return words.intervals(case)
+def reading(results: Results) -> str:
+    """What a run's ranges cover and leave out, and how its ranks are decided."""
+    case = results.cases[0]
+    ties = words.ties(results) + " Shared ranks are marked =." * (case.replications > 1)
+    if not case.draws:
+        return f"{words.intervals(case)} {ties}"
     keys = words.joined([words.key_name(key) for key in case.uncertainty])
-    return f"Ranges are 90% and cover our uncertainty about {keys}, but not errors in the data."
+    return (
+        f"Ranges are 90% and cover our uncertainty about {keys}, but not errors in the data. "
+        "Policies are compared under the same assumptions, so a lead can be clear even where "
+        f"ranges overlap or rounded figures read the same. {ties}"
+    )
 
 
 def programme(case: Case) -> list[str]:

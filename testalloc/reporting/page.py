@@ -25,7 +25,12 @@ _MOST_NOTES = 40
 _MOST_POINTS = 400  # along a line: about one for each pixel of a phone
 
 
-def write_report(results: Results, folder: str | Path, formats: Sequence[str] = ("png",)) -> None:
+def write_report(
+    results: Results,
+    folder: str | Path,
+    formats: Sequence[str] = ("png",),
+    all_figures: bool = False,
+) -> None:
     """Write `report.html`, which needs no other file, and `figures/`.
 
     Args:
@@ -33,6 +38,7 @@ def write_report(results: Results, folder: str | Path, formats: Sequence[str] = 
         folder: Where to write. It is made if it is missing, and a `report.html` that testalloc
             did not write is never replaced.
         formats: Of the figures: any of "png", "svg" and "pdf". With none, only the page is written.
+        all_figures: Whether to draw every figure that applies, or only the main ones.
     """
     folder = user_path(folder)
     page = folder / "report.html"
@@ -45,7 +51,7 @@ def write_report(results: Results, folder: str | Path, formats: Sequence[str] = 
             write_figures,  # only figures need matplotlib
         )
 
-        write_figures(results, folder / "figures", formats)
+        write_figures(results, folder / "figures", formats, all_figures)
     with replacing(page) as scratch:
         scratch.write_bytes(report_page(results).encode())
 
@@ -91,7 +97,7 @@ def _timeline(board: Scoreboard) -> dict[str, Any]:
     case = board.case
     every = math.ceil(len(case.dates) / _MOST_POINTS)
     lines = []
-    for agent in across.leading(board.results, list(board[board.scores[0]].index)):
+    for agent in across.leading(board.results, board.agents(board.scores[0])):
         found = pd.Series(case.positives(agent).sum(axis=1)).rolling(7, min_periods=1).mean()
         lines.append(drawing.Line(words.title(case, agent), found[::every], colour_of(case, agent)))
     label = tables.captioned(case, "Positive results a day, as a mean of the last 7 days")

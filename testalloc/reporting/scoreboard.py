@@ -1,13 +1,17 @@
 """One case's figures, gathered once for all the sentences and tables that quote them."""
 
-from functools import cached_property
+from collections import defaultdict
+from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from testalloc.base.arrays import Floats
 from testalloc.reporting import standings, words
-from testalloc.results import Case, Results
-from testalloc.results.robustness import middle_range, without_luck
+from testalloc.results import Case, Results, comparison, robustness
+
+_ENDS = ("", "_low", "_high")  # after a figure's name: the figure, and the ends of its range
 
 
 class Scoreboard:
@@ -27,84 +31,102 @@ class Scoreboard:
         self.scores = standings.scores_in_order(self.results)
         self.case_noun = words.case_noun(results)
         self.baseline = self.results.baseline
-        self.uncertain = bool(self.case.uncertainty) and self.case.replications > 1
+        self.uncertain = bool(self.case.draws)
         self.range_name = "90% range" if self.uncertain else "95% interval"
+        # Sentences and tables ask for the same few figures hundreds of times.
+        self._rows = cache(self._gather)
 
     def __getitem__(self, score: str) -> pd.DataFrame:
-        """A row for each agent, best first.
+        """Every agent's `row`, best first."""
+        return pd.DataFrame.from_dict(self._rows(score), orient="index").rename_axis("agent")
 
-        The columns are rank, tied, mean, low, high; difference from the baseline, with
-        difference_low and difference_high; the same as a fraction of it: gain, gain_low and
-        gain_high; and, if uncertain, chance_best and matters_most.
+    def row(self, score: str, agent: str) -> dict[str, Any]:
+        """An agent's figures under a score.
+
+        They are rank, tied, mean, low, high; difference from the baseline, with difference_low
+        and difference_high; the same as a fraction of it: gain, gain_low and gain_high; and, if
+        uncertain, the other columns of `Results.robustness`.
         """
-        return self._tables[score]
+        return self._rows(score)[agent]
+
+    def agents(self, score: str) -> list[str]:
+        """Every agent, best mean first."""
+        return list(self._rows(score))
 
     def best(self, score: str) -> list[str]:
         """The agents in first place under a score, best mean first."""
-        return standings.best(self.results, self.case, score)
+        return [agent for agent, row in self._rows(score).items() if row["rank"] == 1]
 
-    def details(self, score: str) -> pd.DataFrame:
-        """The further figures that come with a score, by agent."""
-        row, tallies = list(self.case.scores).index(score), self.case.tallies
-        found = {a: {name: v[row] for name, v in t.details.items()} for a, t in tallies.items()}
-        return pd.DataFrame(list(found.values()), list(found)).dropna(axis=1)
+    def details(self, score: str) -> dict[str, dict[str, float]]:
+        """The further figures that come with a score, by name and then by agent."""
+        row, found = list(self.case.scores).index(score), defaultdict[str, dict[str, float]](dict)
+        for agent, tally in self.case.tallies.items():
+            for name, values in tally.details.items():
+                if not np.isnan(values[row]):
+                    found[name][agent] = values[row]
+        return dict(found)
 
     def places(self, score: str, agent: str) -> int:
         """The decimal places to show of an agent's score."""
-        table = self[score]
-        usual = words.decimals(table["mean"])
-        if not self.uncertain:
-            return usual
-        return min(usual, words.supported(*table.loc[agent, ["mean", "low", "high"]]))
+        row, usual = self.row(score, agent), self._decimals(score)
+        supported = words.supported(row["mean"], row["low"], row["high"])
+        return min(usual, supported) if self.uncertain else usual
 
     def value(self, score: str, agent: str) -> str:
         """An agent's mean score, to the digits that its range supports."""
-        return words.number(self[score].at[agent, "mean"], self.places(score, agent))
+        return words.number(self.row(score, agent)["mean"], self.places(score, agent))
 
     def value_range(self, score: str, agent: str) -> str:
         """The range of an agent's score; empty if it has none, or if its ends read the same."""
-        low, high = self[score].loc[agent, ["low", "high"]]
-        places = self.places(score, agent)
-        same = words.number(low, places) == words.number(high, places)
-        return "" if same else words.span(low, high, places)
+        row, places = self.row(score, agent), self.places(score, agent)
+        low, high = (words.number(row[end], places) for end in ("low", "high"))
+        return "" if low == high else f"{low} to {high}"
 
     def gain(self, score: str, agent: str, most_places: int = 1) -> tuple[str, str]:
         """An agent's change from the baseline, and its range, as percentages.
 
         Where the baseline scores next to nothing, they are plain differences. Percentages
-        have no more decimal places than `most_places`, nor than the range supports.
+        have no more decimal places than `most_places`, nor than the range supports; with
+        uncertain assumptions, only a small change with a narrow range has any.
         """
-        row = self[score].loc[agent]
-        ends = row[["gain", "gain_low", "gain_high"]].to_numpy(float)
+        row = self.row(score, agent)
+        ends = np.array([row[f"gain{end}"] for end in _ENDS])
         if all(words.percent(end) for end in ends[~np.isnan(ends)]) and not np.isnan(ends[0]):
-            places = min(most_places, words.supported(*100 * ends))
+            rough = self.uncertain and (abs(ends[0]) >= 0.1 or ends[2] - ends[1] >= 0.01)
+            places = min(0 if rough else most_places, words.supported(*100 * ends))
             gain, low, high = (words.percent(end, places) for end in ends)
         else:
-            ends = row[["difference", "difference_low", "difference_high"]].to_numpy(float)
-            places = min(words.decimals(self[score]["mean"]), words.supported(*ends))
+            ends = np.array([row[f"difference{end}"] for end in _ENDS])
+            places = min(self._decimals(score), words.supported(*ends))
             gain, low, high = (words.number(end, places, signed=True) for end in ends)
         return gain, "" if low == high else f"{low} to {high}"
 
-    @cached_property
-    def _tables(self) -> dict[str, pd.DataFrame]:
-        keys = ["score", "agent"]
-        table = self.results.ranks().set_index(keys)[["rank", "tied", "mean", "ci_low", "ci_high"]]
-        table = table.rename(columns={"ci_low": "low", "ci_high": "high"})
-        table = table.join(self.results.differences().set_index(keys))
-        table = table.rename(columns={"ci_low": "difference_low", "ci_high": "difference_high"})
-        base = table["mean"].xs(self.baseline, level="agent").abs().replace(0, np.nan)
-        for end in ("", "_low", "_high"):
-            table[f"gain{end}"] = table[f"difference{end}"].div(base, level="score")
-        if self.uncertain:
-            table = table.assign(**self.results.robustness.set_index(keys))
-        tables = {score: table.xs(score, level="score") for score in self.case.scores}
-        return {score: part.assign(**self._differences(score)) for score, part in tables.items()}
+    def _decimals(self, score: str) -> int:
+        return words.decimals(row["mean"] for row in self._rows(score).values())
 
-    def _differences(self, score: str) -> dict[str, pd.Series]:
-        """The 90% range of each agent's score less the baseline's, where there are such ranges."""
-        if not (self.uncertain and self.case.draws):
-            return {}
-        values, agents = self.case.values(score), self.case.agents
-        gaps = without_luck(self.case.draws, values - values[agents.index(self.baseline)])
-        low, _, high = (pd.Series(end, agents) for end in middle_range(gaps))
-        return {"difference_low": low, "difference_high": high}
+    def _gather(self, score: str) -> dict[str, dict[str, Any]]:
+        case, columns, rows = self.case, self._changes(score), {}
+        if case.draws:
+            columns |= robustness.ranges(case, score, self.baseline)
+        for row in comparison.ranked(case, score, self.results.margin):
+            at = case.agents.index(row["agent"])
+            own = {key: row[key] for key in ("rank", "tied", "mean")}
+            own |= {"low": row["ci_low"], "high": row["ci_high"]}
+            rows[row["agent"]] = own | {key: values[at] for key, values in columns.items()}
+        return rows
+
+    def _changes(self, score: str) -> dict[str, Floats]:
+        """Each agent's difference from the baseline and its gain, with their ranges."""
+        case, values = self.case, self.case.values(score)
+        base = values[case.agents.index(self.baseline)]
+        gaps = comparison.gaps(case, score, self.baseline)
+        low, high = gaps["ci_low"], gaps["ci_high"]
+        if case.draws:
+            low, _, high = robustness.middle_range(
+                robustness.without_luck(case.draws, values - base)
+            )
+        differences = dict(zip(_ENDS, (gaps["difference"], low, high), strict=True))
+        size = abs(base.mean()) or np.nan
+        return {f"difference{end}": gap for end, gap in differences.items()} | {
+            f"gain{end}": gap / size for end, gap in differences.items()
+        }

@@ -11,7 +11,9 @@ from dataclasses import replace
 
 from testalloc.base.errors import require_choice
 from testalloc.model.today import Sees
-from testalloc.results import Case, Results, comparison
+from testalloc.results import Case, Results, comparison, robustness
+
+_SURE = 0.9  # the share of draws that a winner must take for the advice to count as safe
 
 
 def alone(results: Results, case: Case) -> Results:
@@ -69,6 +71,19 @@ def most_wins(results: Results, score: str) -> tuple[list[str], list[list[str]]]
     led = [best(results, case, score) for case in cases_with(results, score)]
     wins = Counter(agent for agents in led for agent in agents)
     return [agent for agent in wins if wins[agent] == max(wins.values())], led
+
+
+def chance(case: Case, score: str, agents: Sequence[str]) -> float:
+    """The share of an uncertain case's draws that one of these agents wins."""
+    chances = dict(zip(case.agents, robustness.chance_best(case, score), strict=True))
+    return sum(chances[agent] for agent in agents)
+
+
+def in_doubt(results: Results, case: Case, score: str) -> bool:
+    """Whether who is in first place depends on the uncertain assumptions."""
+    return bool(case.draws) and bool(
+        round(chance(case, score, best(results, case, score)), 9) < _SURE
+    )
 
 
 def all_tie(case: Case, leading: Sequence[str]) -> bool:

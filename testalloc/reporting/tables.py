@@ -4,10 +4,10 @@ Each function takes the case's `Scoreboard`, and `name`, which says how agents a
 by label in the terminal, and by title on the page.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-
-import pandas as pd
+from functools import partial
 
 from testalloc.reporting import drawing, glossary, standings, words
 from testalloc.reporting.colours import colour_of
@@ -51,41 +51,46 @@ def ranking(board: Scoreboard, score: str, name: Naming) -> Table:
     """Every agent under one score, best first, with its gain over the baseline."""
     case, table = board.case, board[score]
     agents, colours = list(table.index), [colour_of(case, agent) for agent in table.index]
-    ranges = f" ({board.range_name})" * (case.replications > 1)
+    means = [Cell(board.value(score, a), board.value_range(score, a)) for a in agents]
     gains = [Cell(*board.gain(score, a)) if a != board.baseline else "" for a in agents]
     columns: list[tuple[str, Column]] = [
         ("policy", [Cell(name(case, a), "", c) for a, c in zip(agents, colours, strict=True)]),
         ("rank", [rank(board, score, agent) for agent in agents]),
         ("", drawing.bars(table["mean"], table["low"], table["high"], colours)),
-        (
-            f"mean{ranges}",
-            [Cell(board.value(score, a), board.value_range(score, a)) for a in agents],
-        ),
+        (ranged("mean", board, means), means),
         ("change", gains),
     ]
-    notes = []
+    notes: list[str] = []
     for heading, cells, meaning in _further_columns(board, score):
         if any(texts := [cells.get(agent, "") for agent in agents]):
             columns.append((heading, texts))
-            notes += [f"{words.capital(heading)}: {meaning}."] * bool(meaning)
+            notes += filter(None, [note(heading, meaning)])
     shown = [(heading, cells) for heading, cells in columns if any(cells)]
     return Table(captioned(case, score_caption(board, score, name, any(gains))), shown, notes)
 
 
+def note(heading: str, meaning: str) -> str:
+    """What a column means, to go under its table; empty if that is not known."""
+    return f"{words.capital(heading)}: {meaning}." * bool(meaning)
+
+
+def ranged(heading: str, board: Scoreboard, cells: Sequence[Cell]) -> str:
+    """A column's heading, which says what its ranges are if it has any."""
+    return heading + f" ({board.range_name})" * any(cell.note for cell in cells)
+
+
 def _further_columns(board: Scoreboard, score: str) -> Iterator[tuple[str, dict[str, str], str]]:
     """Each one's heading, its cells by agent, and its meaning."""
-    case, results, details = board.case, board.results, board.details(score)
-    if "range_low" in details:
-        ends = zip(details.index, details.pop("range_low"), details.pop("range_high"), strict=True)
-        spans = {a: words.span(low, high, words.supported(0, low, high)) for a, low, high in ends}
+    case, results = board.case, board.results
+    if not board.uncertain:
+        ends = {agent: standings.model_range(case, score, agent) for agent in case.agents}
+        spans = {a: words.span(*two, words.supported(0, *two)) for a, two in ends.items() if two}
         meaning = "the lowest and highest that the epidemic model gives on other assumptions"
-        yield "range of assumptions", {} if board.uncertain else spans, meaning
-    for key, values in details.items():
-        heading, meaning = glossary.detail(case, str(key))
-        yield heading, {a: _detail(board, str(key), values, a) for a in values.index}, meaning
+        yield "range of assumptions", spans, meaning
+    yield from details(board, score)
     if board.uncertain and len(case.contenders) > 1:
-        chances = board[score].loc[case.contenders, "chance_best"]
-        yield "chance best", chances.map(words.chance).to_dict(), _what_matters(board, score)
+        chances = {a: words.chance(board.row(score, a)["chance_best"]) for a in case.contenders}
+        yield "chance best", chances, _what_matters(board, score)
     if results.published and score == results.scores[0]:
         figures = {agent: words.number(value) for agent, value in results.published.items()}
         yield "published", figures, "the figure that the original study gave"
@@ -96,42 +101,49 @@ def _further_columns(board: Scoreboard, score: str) -> Iterator[tuple[str, dict[
         yield "by quarter", (gains["min"] + " to " + gains["max"]).to_dict(), meaning
 
 
-def _detail(board: Scoreboard, key: str, values: pd.Series, agent: str) -> str:
-    if key.startswith("share_"):
-        return words.share(values[agent])
-    if board.uncertain:
-        return words.rough(values[agent])
-    return words.number(values[agent], words.decimals(values))
+def details(board: Scoreboard, score: str) -> Iterator[tuple[str, dict[str, str], str]]:
+    """The heading, cells by agent and meaning of each further figure that comes with a score."""
+    for key, values in board.details(score).items():
+        if not key.startswith("range_"):
+            heading, meaning = glossary.detail(board.case, key)
+            show = words.share if key.startswith("share_") else formatter(board, values.values())
+            yield heading, {agent: show(value) for agent, value in values.items()}, meaning
+
+
+def formatter(board: Scoreboard, values: Iterable[float]) -> Callable[[float], str]:
+    """Writes figures that are shown together without ranges: roughly, if they are uncertain."""
+    return words.rough if board.uncertain else partial(words.number, places=words.decimals(values))
 
 
 def _what_matters(board: Scoreboard, score: str) -> str:
     """The meaning of "chance best", and the assumption that moves each agent's result most."""
-    keys = board[score]["matters_most"]
-    counts = keys[keys.isin(list(board.case.uncertainty))].value_counts()
+    counts = Counter(filter(None, (board.row(score, a)["matters_most"] for a in board.case.agents)))
     text = "how often a policy came first as the assumptions were varied"
-    if len(board.case.uncertainty) == 1 or counts.empty:
+    if len(board.case.uncertainty) == 1 or not counts:
         return text
     parts = [
-        f"{words.key_name(str(key))} for {words.count(count, 'policy', 'policies')}"
-        for key, count in counts.items()
+        f"{words.key_name(key)} for {words.count(count, 'policy', 'policies')}"
+        for key, count in counts.most_common()
     ]
     return f"{text}. The assumption that matters most is {words.joined(parts)}"
 
 
 def rank(board: Scoreboard, score: str, agent: str) -> str:
     """An agent's rank, with = if it is shared. A yardstick has none, nor has a lone replication."""
-    place, tied = board[score].loc[agent, ["rank", "tied"]]
-    return "–" if pd.isna(place) or standings.no_winner(board.case) else f"{place}{'=' * int(tied)}"
+    row = board.row(score, agent)
+    if standings.no_winner(board.case):
+        return ""
+    return "–" if row["rank"] is None else f"{row['rank']}{'=' * bool(row['tied'])}"
 
 
 def overview(board: Scoreboard, name: Naming) -> Table:
     """Every agent's score and rank under every score, in the order of the first."""
     case = board.case
-    agents = list(board[board.scores[0]].index)
+    agents = board.agents(board.scores[0])
 
     def cell(score: str, agent: str) -> Cell:
         shown = rank(board, score, agent)
-        return Cell(board.value(score, agent), f"rank {shown}" * (shown != "–"))
+        return Cell(board.value(score, agent), f"rank {shown}" * shown[:1].isdigit())
 
     columns = [
         ("policy", [Cell(name(case, agent), "", colour_of(case, agent)) for agent in agents]),

@@ -277,7 +277,9 @@ def direction(case: Case, score: str) -> str:
     """Which way a score is better, after its unit if its name does not give that."""
     info = case.scores[score]
     way = f"{'higher' if info.higher_is_better else 'lower'} is better"
-    return way if info.unit.lower() in f"{score} {info.title}".lower() else f"{info.unit}; {way}"
+    named = f"{score} {info.title}".lower()
+    implied = all(word in named for word in info.unit.lower().split())
+    return way if implied else f"{info.unit}; {way}"
 
 
 def intervals(case: Case) -> str:

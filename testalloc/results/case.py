@@ -17,8 +17,6 @@ from testalloc.model.uncertainty import Draws
 from testalloc.places.county import County, labels
 from testalloc.results.about import AgentInfo, ScoreInfo
 
-OWN_RESULTS, TRUE_RATES = "own results", "true rates"
-
 
 def cell(value: Any) -> Any:
     """A swept value as tables show it.

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,6 @@ from testalloc.scoring.counts import linear
 
 MARGIN = 0.01  # agents within this share of each other are a practical tie
 _PERIODS = 4  # quarters: enough to show a lead that comes from one wave
-_MEASURED = ("mean", "ci_low", "ci_high")
 _ROUNDING = 1e-9  # a smaller gap is an error of floating point
 
 
@@ -56,21 +56,27 @@ def _beaten_by(leader: Floats, values: Floats, margin: float, draws: Draws | Non
 
 
 def ranks(case: Case, margin: float) -> pd.DataFrame:
-    """The table of `Results.ranks` for one case. A yardstick takes no place from the others."""
-    rows = []
-    usable = np.isin(case.agents, case.contenders)
-    for score, info in case.scores.items():
-        values = case.values(score)
-        ranked = _standings(info.sign * values[usable], margin, case.draws)
-        standings = dict(zip(case.contenders, ranked, strict=True))
-        found = estimate(values, case.draws)
-        for n in np.argsort(-info.sign * found["mean"], kind="stable"):
-            agent, measured = case.agents[n], [found[key][n] for key in _MEASURED]
-            standing = standings.get(agent, (None, False, None, None))
-            rows.append((score, agent, *standing, *measured, case.sees[agent]))
-    columns = ["score", "agent", "rank", "tied", "best_rank", "worst_rank", *_MEASURED, "sees"]
-    table = pd.DataFrame(rows, columns=columns)
+    """The table of `Results.ranks` for one case."""
+    table = pd.DataFrame([row for score in case.scores for row in ranked(case, score, margin)])
     return table.astype(dict.fromkeys(["rank", "best_rank", "worst_rank"], "Int64"))
+
+
+def ranked(case: Case, score: str, margin: float) -> Iterator[dict[str, Any]]:
+    """One score's rows of `ranks`, best first. A yardstick takes no place from the others."""
+    values, sign = case.values(score), case.scores[score].sign
+    usable = sign * values[np.isin(case.agents, case.contenders)]
+    standings = dict(zip(case.contenders, _standings(usable, margin, case.draws), strict=True))
+    found = estimate(values, case.draws)
+    for n in np.argsort(-sign * found["mean"], kind="stable"):
+        agent = case.agents[n]
+        standing = standings.get(agent, (None, False, None, None))
+        yield {
+            "score": score,
+            "agent": agent,
+            **dict(zip(("rank", "tied", "best_rank", "worst_rank"), standing, strict=True)),
+            **{key: found[key][n] for key in ("mean", "ci_low", "ci_high")},
+            "sees": case.sees[agent],
+        }
 
 
 def _standings(
@@ -134,17 +140,18 @@ def winners(case: Case, margin: float) -> pd.DataFrame:
 def differences(case: Case, baseline: str) -> pd.DataFrame:
     """The table of `Results.differences` for one case."""
     require_choice("baseline", baseline, case.agents)
-    parts = []
-    for score in case.scores:
-        values = case.values(score)
-        base = values[case.agents.index(baseline)]
-        gap = estimate(values - base, case.draws)
-        columns = {"difference": gap["mean"], "ci_low": gap["ci_low"], "ci_high": gap["ci_high"]}
-        relative = gap["mean"] / (abs(base.mean()) if abs(base.mean()) > _ROUNDING else np.nan)
-        parts.append(
-            pd.DataFrame({"agent": case.agents, "score": score, **columns, "relative": relative})
-        )
-    return pd.concat(parts, ignore_index=True)
+    parts = ({"agent": case.agents, "score": s} | gaps(case, s, baseline) for s in case.scores)
+    return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+
+
+def gaps(case: Case, score: str, baseline: str) -> dict[str, Floats]:
+    """One score's columns of `differences`."""
+    values = case.values(score)
+    base = values[case.agents.index(baseline)]
+    gap = estimate(values - base, case.draws)
+    relative = gap["mean"] / (abs(base.mean()) if abs(base.mean()) > _ROUNDING else np.nan)
+    ends = {end: gap[end] for end in ("ci_low", "ci_high")}
+    return {"difference": gap["mean"], **ends, "relative": relative}
 
 
 def periods(case: Case, baseline: str) -> pd.DataFrame:

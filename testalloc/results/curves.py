@@ -13,6 +13,11 @@ from testalloc.results.tables import estimate, varied_parameters
 
 SUPPLY_KEYS = ("kits_per_day", "kits_per_shipment")
 FURTHER_KITS = 10_000
+SUPPLY_COLUMNS = {  # each figure of the supply curve, and the ends of its range
+    "found": ["found", "found_low", "found_high"],
+    "further": ["per_10000_more", "more_low", "more_high"],
+    "cost": ["cost_per_further_case", "cost_low", "cost_high"],
+}
 
 
 def curve(case: Case, key: str, score: str) -> pd.DataFrame:
@@ -52,7 +57,8 @@ def _step(case: Case, larger: Case | None, price: float | None) -> pd.DataFrame:
         # The two cases share their draws and their luck, so replications can be paired.
         further = (_found(larger) - found) / (larger.supply.sum() - kits)
     total, more = _with_range(case, found), _with_range(case, further * FURTHER_KITS)
-    a_kit = np.where(more["mean"] > 0, more["mean"] / FURTHER_KITS, np.nan)
+    spent = FURTHER_KITS * (np.nan if price is None else price)
+    cost = {key: spent / np.where(cases > 0, cases, np.nan) for key, cases in more.items()}
     return pd.DataFrame(
         {
             "agent": case.agents,
@@ -63,7 +69,9 @@ def _step(case: Case, larger: Case | None, price: float | None) -> pd.DataFrame:
             "per_10000_more": more["mean"],
             "more_low": more["low"],
             "more_high": more["high"],
-            "cost_per_further_case": (np.nan if price is None else price) / a_kit,
+            "cost_per_further_case": cost["mean"],
+            "cost_low": cost["high"],  # the more that kits find, the less a case costs
+            "cost_high": cost["low"],
         }
     )
 

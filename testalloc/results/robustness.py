@@ -1,11 +1,14 @@
 """Whether a case's results survive its uncertain assumptions."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from testalloc.base.arrays import Floats
 from testalloc.model.uncertainty import Draws
 from testalloc.results.case import Case
+from testalloc.results.comparison import gaps
 
 _DRAWS_A_TERM = 3  # with fewer, a curve through the draws would follow their luck
 _HIGHEST_POWER = 2
@@ -45,19 +48,31 @@ def without_luck(draws: Draws, values: Floats) -> Floats:
 
 def robustness(case: Case, baseline: str) -> pd.DataFrame:
     """`Results.robustness` for one case."""
-    parts, shares = [], influence(case, baseline)
-    most = shares.loc[shares.groupby(["score", "agent"], sort=False)["share"].idxmax()]
-    for score in case.scores:
-        values, gains = (
-            without_luck(_draws(case), x) for x in _by_replication(case, score, baseline)
-        )
-        (low, median, high), (gain_low, gain, gain_high) = middle_range(values), middle_range(gains)
-        top = most[most["score"] == score].set_index("agent").loc[case.agents]
-        columns = {"low": low, "high": high, "chance_best": _chance_best(case, score)}
-        columns |= {"median": median, "gain": gain, "gain_low": gain_low, "gain_high": gain_high}
-        columns["matters_most"] = top["assumption"].where(top["share"] > 0).to_numpy()
-        parts.append(pd.DataFrame({"agent": case.agents, "score": score, **columns}))
-    return pd.concat(parts, ignore_index=True)
+    parts = ({"agent": case.agents, "score": s} | ranges(case, s, baseline) for s in case.scores)
+    return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+
+
+def ranges(case: Case, score: str, baseline: str) -> dict[str, Any]:
+    """One score's columns of `robustness`."""
+    draws, (values, gains) = _draws(case), _by_replication(case, score, baseline)
+    low, median, high = middle_range(without_luck(draws, values))
+    gain_low, _, gain_high = middle_range(without_luck(draws, gains))
+    return {
+        "low": low,
+        "high": high,
+        "chance_best": chance_best(case, score),
+        "median": median,
+        "gain": gaps(case, score, baseline)["relative"],
+        "gain_low": gain_low,
+        "gain_high": gain_high,
+        "matters_most": _matters_most(draws, values),
+        "matters_most_to_gain": _matters_most(draws, gains),
+    }
+
+
+def _matters_most(draws: Draws, values: Floats) -> list[str | None]:
+    shares = _shares(draws, draws.means(values)).T
+    return [list(draws.values)[row.argmax()] if row.any() else None for row in shares]
 
 
 def by_draw(case: Case, baseline: str) -> pd.DataFrame:
@@ -98,7 +113,7 @@ def _by_draw(case: Case, score: str, baseline: str) -> list[Floats]:
     return [_draws(case).means(each) for each in _by_replication(case, score, baseline)]
 
 
-def _chance_best(case: Case, score: str) -> Floats:
+def chance_best(case: Case, score: str) -> Floats:
     """The share of draws that each agent wins, with exact ties shared. A yardstick wins none."""
     can_win, values = np.isin(case.agents, case.contenders), case.values(score)
     leads = without_luck(_draws(case), values - values[can_win].mean(axis=0))

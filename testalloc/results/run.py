@@ -123,8 +123,10 @@ class Results:
     def robustness(self) -> pd.DataFrame:
         """agent, score, low, high, chance_best, median, gain, gain_low, gain_high, matters_most.
 
-        The 90% range of each score over the uncertain assumptions, and of its difference from the
-        baseline's as a fraction of that. `chance_best` is the share of draws that the agent wins.
+        `low` and `high` are the 90% range of each score over the uncertain assumptions. `gain` is
+        the change of its mean from the baseline's, as a fraction, with a range likewise.
+        `chance_best` is the share of draws that the agent wins. `matters_most` is the assumption
+        that moves the score most, and `matters_most_to_gain` the one that moves the gain most.
         """
         return self._over_draws(robustness.robustness)
 
@@ -153,7 +155,8 @@ class Results:
         """agent, kits, found, per_10000_more, cost_per_further_case, and ranges: a swept supply.
 
         `kits` is the whole run's supply and `found` its true positives. The other two are for the
-        step to the next supply that was tried, so the largest has none.
+        step to the next supply that was tried, so the largest has none. The ranges are `found_`,
+        `more_` and `cost_`, each with `low` and `high`.
 
         Args:
             price: Of one kit; `price_per_kit` by default.

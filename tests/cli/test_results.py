@@ -24,7 +24,8 @@ def test_a_sweep_shows_quantities_within_120_columns(cli, values):
 def test_a_sweep_of_supply_gives_what_more_kits_find_and_cost(cli):
     lone = ("--set", "agents=[{name='population'}]", "--set", "price_per_kit=5")
     printed = " ".join(cli("run", *QUICK, *lone, "--kits", "[500, 1000, 4000]").stdout.split())
-    found = re.search(r"kits find about ([\d,]+) .*? cost of ([\d,.]+) each", printed)
+    step = r"500 to 1,000 kits per day takes 10,000 more kits in all and finds about ([\d,]+) "
+    found = re.search(step + r".*? cost of ([\d,.]+) \(", printed)
     more, cost = (float(figure.replace(",", "")) for figure in found.groups())
     assert more * cost == pytest.approx(5 * 10_000, rel=0.1)
     assert "cost per further case" in printed

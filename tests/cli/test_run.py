@@ -12,7 +12,7 @@ QUICK = ("--end", "2020-06-20", "--replications", 5)
 def test_a_run_writes_its_tables_figures_and_page(cli):
     done = cli("run", *QUICK, "--kits", "1,500", "--seed", 2)
     assert done.returncode == 0
-    for words in ("Synthetic", "95% interval", "vs population", "sees public data", "by county"):
+    for words in ("Synthetic", "90% range", "from “population”", "sees public data", "by county"):
         assert words in done.stdout
     out = Path("results/demo")
     summary, daily = pd.read_csv(out / "summary.csv"), pd.read_csv(out / "daily.csv")
@@ -27,6 +27,12 @@ def test_a_run_writes_its_tables_figures_and_page(cli):
     assert list((out / "figures").glob("*.png"))
     assert (out / "report.html").exists()
     assert not (out / ".unfinished").exists()
+
+
+def test_all_figures_are_drawn_on_request(cli):
+    cli("run", *QUICK, "--set", "agents=[{name='naive'}]", "--no-figures", "--out", "o")
+    assert cli("report", "o", "--all-figures", "--format", "svg").returncode == 0
+    assert Path("o/figures/kits.svg").exists()
 
 
 def test_a_sweep_shows_each_cases_winner(cli):

@@ -73,7 +73,7 @@ def test_robustness_shows_the_range_and_each_end_of_the_assumption(unsure):
 
 
 def test_robustness_shows_gains_by_default(unsure):
-    assert marks(ta.plot_robustness(unsure), "medians")[0] == pytest.approx([1, 0], abs=0.01)
+    assert marks(ta.plot_robustness(unsure), "means")[0] == pytest.approx([1, 0], abs=0.01)
 
 
 def test_a_result_is_drawn_along_an_assumption(unsure):

@@ -1,5 +1,7 @@
 """Sentences and tables, as the terminal and the page share them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -107,6 +109,28 @@ def test_a_winner_that_depends_on_an_assumption_is_called_so(uncertain):
     said = all_said(uncertain(a=lambda n: 1000 + 0 * n, b=lambda n: 1000 + 2000 * (0.62 - n)))
     assert "The winner depends on the assumptions" in said
     assert "70% for “b”, and 30% for “a”, which gains when saturation is high" in said
+
+
+def test_a_sweeps_headline_says_where_the_winner_depends_on_an_assumption(uncertain):
+    cases = [
+        replace(
+            uncertain(a=lambda n: 1000, b=lambda n, at=at: 1000 + 2000 * (at - n)).case,
+            settings={"seed": seed},
+        )
+        for seed, at in enumerate([0.9, 0.62])
+    ]
+    said = findings.headline(ta.Results(cases), "positives")
+    assert said.endswith("The winner depends on the assumptions in one (seed 1).")
+
+
+def test_a_change_is_that_of_the_means_beside_it(uncertain):
+    """In most draws b is behind, but its mean is 1,000 × (0.7 × 0.9 + 0.3 × 1.6) = 1,110."""
+    results = uncertain(a=lambda n: 1000, b=lambda n: np.where(n < 0.62, 900, 1600))
+    shown = cells(tables.ranking(Scoreboard(results), "positives", words.marked))["b"]
+    assert (shown["rank"], shown["change"]) == ("1", "+11% (-10% to +60%)")
+    assert results.robustness.query("score == 'positives'")["gain"].tolist() == pytest.approx(
+        [0, 0.11]
+    )
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from testalloc.reporting import colours, standings, style, words
 from testalloc.reporting.figures import labels, marks, ticks
 from testalloc.reporting.figures.frame import Frame, choose
 from testalloc.results import Results
-from testalloc.results.curves import FURTHER_KITS, SUPPLY_KEYS
+from testalloc.results.curves import FURTHER_KITS, SUPPLY_COLUMNS, SUPPLY_KEYS
 from testalloc.results.tables import varied_parameters
 
 MOST_LINES = 30  # more names than this would not fit beside a figure on one page
@@ -120,12 +120,9 @@ def plot_supply_curve(
     table, key = results.supply_curve(price), next(k for k in SUPPLY_KEYS if k in results.swept)
     others = [other for other in results.swept if other != key]
     along = key if _is_scale(table[key]) else "kits"  # a supply can also be a table of days
-    columns = ["found", "found_low", "found_high"]
     if show != "found":
-        table, columns = _steps(table, along, others), ["per_10000_more", "more_low", "more_high"]
-    if show == "cost":
-        table[columns] = price * FURTHER_KITS / table[columns].where(table[columns] > 0)
-    lines = list(_lines(results, table, along, columns, others))
+        table = _steps(table, along, others)
+    lines = list(_lines(results, table, along, SUPPLY_COLUMNS[show], others))
     banded, note = _banded(results, lines, -1 if show == "cost" else 1)
     notes = (
         "Each point lies midway between two supplies that were tried." * (show != "found"),
@@ -199,7 +196,7 @@ def _banded(results: Results, lines: list[Line], sign: int) -> tuple[list[Line],
     yardsticks = tuple(marks.name(case, a) for a in case.agents if a not in case.contenders)
     usable = [line for line in lines if not line.name.startswith(yardsticks)] or lines
     best = max(usable, key=lambda line: np.nan_to_num(sign * line.y.mean(), nan=-np.inf))
-    return [best], f"Only the leader's is shaded. {covers}"
+    return [best], f"Only the leader's range is shaded. {covers}"
 
 
 def draw_lines(

@@ -23,6 +23,7 @@ _WIDTHS = 2.0, 50.0  # inches; below, no text fits, and above, a PNG takes hundr
 _SMALLEST = 5.0  # points; the least that journals accept
 _SHRINK = 0.92
 _CALLERS_PAD = 13.0  # points; matplotlib's tight layout leaves 11 on each side
+_CALLERS_LINE = 0.95  # of a line's room; at matplotlib's 100 dpi, small letters run wider still
 _LEAST_ACROSS = 0.25  # of the width, below which the text shrinks to give the axes more
 _LEAST_SHAPED = 360.0  # points; a narrower figure keeps the height of one this wide
 _LONGEST_Y_LABEL = 26  # times the text's size; a new figure grows to give it one line
@@ -151,7 +152,7 @@ class Frame:
         if isinstance(self._figure, StyledFigure):
             if self._grows:
                 inches = (self.top + self.down + self.bottom + 2 * PAD) / 72
-                self._figure.set_figheight(round(inches, 1))
+                self._figure.set_figheight(np.ceil(10 * inches) / 10)
             if self._alone:
                 self._start_near_place()
             self._grows = False
@@ -193,8 +194,9 @@ class Frame:
         self._bold = Font(TITLE_SCALE * size, "bold")
         self.ax.tick_params(labelsize=size)
         whole = self._figure.get_figwidth() * 72 - 2 * PAD if self.captions_figure else self.width
-        self._caption_lines = fitting.wrap(self._caption, self._small, whole)
-        self._title_lines = fitting.fit([self._title], self._bold, self.width, 3)[0]
+        part = 1 if self._ours else _CALLERS_LINE
+        self._caption_lines = fitting.wrap(self._caption, self._small, part * whole)
+        self._title_lines = fitting.fit([self._title], self._bold, part * self.width, 3)[0]
         self.left = self.right = self._least = 0.0
         self._wanted = self._shape * max(self.width, _LEAST_SHAPED)
         self.top = self._title_height = self._bold.height(self._title_lines) + PAD * bool(

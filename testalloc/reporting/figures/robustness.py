@@ -38,27 +38,28 @@ class _Ranges:
     @classmethod
     def of(cls, results: Results, score: str | None, gain: bool | None) -> Self:
         case, score = results.case, standings.chosen_score(results, score)
-        alone = (board := Scoreboard(results)).results
-        table, draws, shares = (
-            each[each["score"] == score]
-            for each in (alone.robustness, alone.by_draw, alone.influence)
-        )
+        board = Scoreboard(results)
+        draws, table = board.results.by_draw, board[score]
+        draws = draws[draws["score"] == score]
         possible = len(table) > 1 and all(map(words.percent, draws["gain"]))
         require(possible or not gain, "Gains need a rival, and a baseline that is not near zero.")
         gain = possible if gain is None else gain
-        columns = ["gain", "gain_low", "gain_high"] if gain else ["median", "low", "high"]
-        table = table.set_index("agent")[[*columns, "chance_best"]]
-        table.columns = pd.Index(["middle", "start", "end", "chance_best"])
-        table = table.sort_values("middle", ascending=case.scores[score].sign < 0, kind="stable")
+        columns = ["gain", "gain_low", "gain_high"] if gain else ["mean", "low", "high"]
+        table = table[[*columns, "chance_best"]].set_axis(
+            ["middle", "start", "end", "chance_best"], axis=1
+        )
         # The baseline gains nothing, whatever is assumed.
         leader = next(
-            (a for a in table.index if a in case.contenders and not (gain and a == alone.baseline)),
+            (a for a in table.index if a in case.contenders and not (gain and a == board.baseline)),
             table.index[0],
         )
-        share = shares[shares["agent"] == leader].set_index("assumption")
-        most = share["gain_share" if gain else "share"].idxmax()
+        most = board.row(score, leader)["matters_most_to_gain" if gain else "matters_most"]
         draws = draws.assign(shown=draws["gain" if gain else "value"])
-        return cls(board, case, score, alone.baseline if gain else None, table, draws, str(most))
+        baseline, assumption = (
+            board.baseline if gain else None,
+            most or next(iter(case.uncertainty)),
+        )
+        return cls(board, case, score, baseline, table, draws, assumption)
 
     def parts(self, assumption: str) -> pd.DataFrame:
         """By agent and part of an assumption's draws: its least, mean and most, and the result."""
@@ -104,14 +105,14 @@ def plot_robustness(
     notes = (
         marks.ranges(case),
         f"Of these, {name} matters most to the leader." * (len(case.uncertainty) > 1),
-        "The upright line is the median. The chance of being best is the share of draws won.",
+        "The upright line is the mean. The chance of being best is the share of draws won.",
     )
     title = choose(title, f"{marks.score_name(case, ranges.score)}: how sure is the ranking?")
     frame = Frame(ax, width, title, marks.caption(caption, results, *notes))
     ax, rows = frame.ax, np.arange(len(table))
     colours = [marks.look(case, agent)["color"] for agent in table.index]
     ax.hlines(rows, table["start"], table["end"], colours, lw=9, alpha=0.6, gid="ranges")
-    ax.plot(table["middle"], rows, "|", color=style.INK, ms=13, mew=1.5, gid="medians")
+    ax.plot(table["middle"], rows, "|", color=style.INK, ms=13, mew=1.5, gid="means")
     labels.key(frame, _mark_ends(ax, ranges))
     style.few_ticks(ax.xaxis, 6)
     if ranges.baseline is not None:

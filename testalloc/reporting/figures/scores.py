@@ -83,11 +83,12 @@ def _model_ranges(case: Case, score: str, agents: list[str]) -> dict[int, tuple[
 def _figures(board: Scoreboard, score: str) -> list[list[str]]:
     """The text beside each bar, in versions from the fullest to the shortest."""
     rows = []
-    for agent, row in board[score].iterrows():
-        label, span = str(agent), board.value_range(score, str(agent))
+    for label in board.agents(score):
+        row, span = board.row(score, label), board.value_range(score, label)
         error = words.plus_minus(row["high"] - row["mean"], board.places(score, label))
         spread = f" ({span})" * bool(span) if board.uncertain else error
-        rows.append((board.value(score, label), spread, f", tied #{row['rank']}" * row["tied"]))
+        tied = bool(row["tied"]) and not standings.no_winner(board.case)
+        rows.append((board.value(score, label), spread, f", tied #{row['rank']}" * tied))
     return [["".join(parts[:length]) for parts in rows] for length in (3, 2, 1)]
 
 
