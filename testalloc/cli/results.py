@@ -131,11 +131,14 @@ def _show_finding(results: Results, board: Scoreboard) -> None:
         _say(sentence)
     # The sentences call agents by their titles, and the tables by their labels.
     said = " ".join([headline, *sentences])
-    for agent in results.agents:
-        case = standings.case_of(results, agent)
-        if (title := findings.quoted(case, agent)) in said:
-            label = f" ({agent})" * (agent != words.title(case, agent))
-            _say(f"{title}{label}: {words.description(case, agent)}", "dim")
+    cases = {agent: standings.case_of(results, agent) for agent in results.agents}
+    named = [agent for agent, case in cases.items() if findings.quoted(case, agent) in said]
+    if named:
+        say()
+    for agent in named:
+        title = words.title(cases[agent], agent)
+        label = f" is {agent}" * (agent != title)
+        _say(f"“{title}”{label}: {words.description(cases[agent], agent)}", "dim")
 
 
 def _room() -> int:

@@ -165,10 +165,11 @@ def _caps(board: Scoreboard, score: str) -> list[str]:
     found = (board.details(each).get("share_at_cap") for each in board.scores)
     if (shares := next(filter(None, found), None)) is None:
         return []
+    leader = board.best(score)[0]
     return [
-        f"This is a replay of real tests, and {words.share(shares[board.best(score)[0]])} of its "
-        "kits went where it took every test that was run. The higher that share, the more it owes "
-        "to the real planners' choices."
+        f"This is a replay of real tests. {quoted(board.case, leader)} sent "
+        f"{words.share(shares[leader])} of its kits where they took every test that was really "
+        "run. The higher that share, the more its result owes to the real planners' choices."
     ]
 
 

@@ -109,6 +109,11 @@ def programme(case: Case) -> list[str]:
     return [words.with_place_noun(case, step) for step in steps]
 
 
+def saturates(case: Case) -> bool:
+    """Whether kits are positive less often than routine tests are, as they widen testing."""
+    return _is_set(case, "saturation", 0)
+
+
 def _deliveries(case: Case) -> Iterator[str]:
     every, transit = case.assumptions.get("every", 1), case.assumptions.get("transit", 0)
     # The first shipment holds only what has reached the depot by then, so it is left out.
@@ -156,7 +161,12 @@ def _stock(case: Case) -> Iterator[str]:
 
 
 def _results(case: Case) -> Iterator[str]:
-    if _is_set(case, "saturation", 0):
+    if any("share_at_cap" in tally.details for tally in case.tallies.values()):
+        yield (
+            "Each kit replays one of that day's real tests in its county, chosen at random. So a "
+            "county can take no more kits than it really ran tests."
+        )
+    if saturates(case):
         yield (
             "Wider testing reaches people who are less likely to be infected. So a county's first "
             f"kit is {_shares(case, 'saturation', of_rest=True)} as likely to be positive as its "

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -12,6 +13,7 @@ import jinja2
 from testalloc.reporting import drawing, words
 
 _TEMPLATES = Path(__file__).with_name("templates")
+_KEPT_WHOLE = re.compile(r"\d{4}-\d\d-\d\d|[-+]\d+% to [-+]\d+%")
 
 
 def render(template: str, script: str = "", **values: Any) -> str:
@@ -24,12 +26,13 @@ def render(template: str, script: str = "", **values: Any) -> str:
     """
     code = (_TEMPLATES / script).read_text(encoding="utf-8") if script else ""
     digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
-    page = _environment().get_template(template).render(script=code, script_hash=digest, **values)
+    page = environment().get_template(template).render(script=code, script_hash=digest, **values)
     return page.encode(errors="replace").decode()  # a name from the command line may not be UTF-8
 
 
 @cache
-def _environment() -> jinja2.Environment:
+def environment() -> jinja2.Environment:
+    """The templates, with the globals and filters that they use."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -38,5 +41,10 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(words=words, drawing=drawing, version=version("testalloc"))
-    environment.filters["first_capital"] = words.capital
+    environment.filters.update(first_capital=words.capital, unbroken=_unbroken)
     return environment
+
+
+def _unbroken(html: str) -> str:
+    """Escaped text, in which no line may break within a date or a range of percentages."""
+    return _KEPT_WHOLE.sub(r'<span class="whole">\g<0></span>', str(html))

@@ -7,6 +7,11 @@ from testalloc.results.about import AgentInfo, ScoreInfo, built_in
 
 Record = dict[str, Any]
 
+_PLAINER_UNITS = {  # format 1's words, and today's for the same measure
+    "Gini of kits per head": "inequality from 0 to 1",
+    "error in the positive rate": "error in positivity",
+}
+
 
 def migrated(record: Record) -> Record:
     """The contents of a `run.json` of any released format, in the latest."""
@@ -27,6 +32,8 @@ def _from_format_1(record: Record) -> Record:
             name, parameters = _name_and_parameters(label, scenario.get("scores", []))
             known = built_in("Score").get(name)
             words = asdict(ScoreInfo.of(known, parameters)) if known else {"name": name}
+            for old, plain in _PLAINER_UNITS.items():
+                saved["unit"] = saved["unit"].replace(old, plain)
             case["scores"][label] = words | saved
     return record | {"lead_score": "", "price_per_kit": None}
 

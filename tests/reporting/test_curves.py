@@ -87,6 +87,15 @@ def test_scores_show_no_more_digits_than_their_range_supports(unsure):
     assert texts[0].startswith("750,000 (5")
 
 
+def test_one_replication_names_no_winner_in_a_figure(drawn_texts):
+    agents = [ta.NaiveAgent(), ta.ThompsonAgent()]
+    results = simulation(agents, replications=1).sweep(kits_per_day=[10, 20]).run(1)
+    for plot in (ta.plot_winners, ta.plot_spread):
+        said = " ".join(text.get_text() for text in drawn_texts(plot(results).figure))
+        assert "best in" not in said and "all tie" not in said
+    assert [text.get_text() for text in ta.plot_winners(results).texts] == ["no winner"] * 2
+
+
 def test_a_run_writes_the_figures_that_apply(supplies, unsure, tmp_path):
     def written(results, folder, **options):
         write_figures(results, tmp_path / folder, **options)

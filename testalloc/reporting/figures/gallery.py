@@ -9,7 +9,7 @@ from typing import Any
 
 from testalloc.base.errors import require_choice
 from testalloc.base.files import user_path
-from testalloc.reporting import style
+from testalloc.reporting import standings, style
 from testalloc.reporting.figures import (
     curves,
     maps,
@@ -84,31 +84,31 @@ def _of_curves(results: Results) -> Iterator[Picture]:
     """With a second swept key, each agent would have several lines, so that is left to the user."""
     if len(results.swept) > 1:
         return
+    lone = len(results.cases) == 1
     for key in curves.curve_keys(results):
         if key in SUPPLY_KEYS:
             yield Picture("supply", partial(curves.plot_supply_curve, results))
             step = "further" if results.price_per_kit is None else "cost"
             yield Picture(f"supply-{step}", partial(curves.plot_supply_curve, results, step))
-        elif (key in results.swept or len(results.cases) == 1) and len(
-            results.agents
-        ) <= curves.MOST_LINES:
+        elif len(results.agents) <= curves.MOST_LINES and (lone or key in results.swept):
             yield Picture(f"curve-{_slug(key)}", partial(curves.plot_curve, results, key))
 
 
 def _of_case(results: Results) -> Iterator[Picture]:
     case, slugs = results.case, _slugs(results)
     lead, *others = slugs
+    ranked = not standings.no_winner(case)
     if case.uncertainty:
         yield Picture("robustness", partial(robustness.plot_robustness, results, lead))
         yield Picture("assumption", partial(robustness.plot_assumption, results, lead), main=False)
     if len(case.agents) > 1:
         if others:
-            yield Picture("ranks", partial(scores.plot_ranks, results))
+            yield Picture("ranks", partial(scores.plot_ranks, results), main=ranked)
         for other in others:
             draw = partial(trade_offs.plot_pareto, results, lead, other)
             yield Picture(f"pareto-{slugs[other]}", draw, main=False)
         linear = any(info.name == "linear" for info in case.scores.values())
-        yield Picture("value-grid", partial(trade_offs.plot_value_grid, results), main=linear)
+        yield Picture("value-grid", partial(trade_offs.plot_value_grid, results), linear and ranked)
     yield Picture("positives", partial(timelines.plot_positives, results))
     yield Picture("kits", partial(timelines.plot_kits, results), main=False)
     yield Picture("maps", partial(maps.plot_maps, results))
@@ -117,9 +117,7 @@ def _of_case(results: Results) -> Iterator[Picture]:
 def _slugs(results: Results) -> dict[str, str]:
     """Scores' labels, the lead one first, as file names that are safe and differ."""
     slugs: dict[str, str] = {}
-    for score in sorted(results.scores, key=lambda score: score != results.lead_score)[
-        :_MOST_SCORES
-    ]:
+    for score in standings.scores_in_order(results)[:_MOST_SCORES]:
         slug = _slug(score)
         slugs[score] = f"{slug}_{len(slugs) + 1}" if slug in slugs.values() else slug
     return slugs

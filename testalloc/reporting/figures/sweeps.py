@@ -79,7 +79,8 @@ def plot_spread(
     cases, names = standings.cases_with(results, score), marks.names(results)
     means, relative = _means(results, cases, score)
     means = means[(cases[0].scores[score].sign * means.mean()).sort_values(ascending=False).index]
-    key = f"A mark is one {noun}, and the black line is their mean. Ties count as best."
+    key = f"A mark is one {noun}, and the black line is their mean."
+    key += " Ties count as best." * (not all(map(standings.no_winner, cases)))
     many = f"Colour follows the order of the {noun}s." * (len(cases) > len(_CASE_MARKERS))
     title = choose(title, f"{marks.score_name(cases[0], score)}, in each {noun}")
     frame = Frame(ax, width, title, marks.caption(caption, results, key, many, words.ties(results)))
@@ -122,6 +123,8 @@ def _mark_cases(ax: Axes, cases: list[Case], means: pd.DataFrame) -> list[tuple[
 
 def _records(results: Results, cases: list[Case], score: str, agents: list[str]) -> list[list[str]]:
     """How often each agent was best, in a long version and a short one."""
+    if all(map(standings.no_winner, cases)):
+        return [[""] * len(agents)]
     wins = Counter(agent for case in cases for agent in standings.best(results, case, score))
     played = Counter(agent for case in cases for agent in case.contenders)
     return [

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
-from testalloc.reporting import style, words
+from testalloc.reporting import standings, style, words
 from testalloc.reporting.figures import fitting, labels, marks
 from testalloc.reporting.figures.fonts import Font
 from testalloc.reporting.figures.frame import Frame
@@ -21,7 +21,6 @@ Place = tuple[int, int]  # a cell's column and row
 
 _MOST_IN_KEY = 12  # the most frequent winners; more colours could not be told apart
 _BEHIND_TEXT = 0.45  # the opacity of colours that carry names
-_ALL_TIE = "all tie"
 
 
 def draw(frame: Frame, results: Results, rows: Sequence[Sequence[Cell]], named: bool) -> None:
@@ -34,6 +33,7 @@ def draw(frame: Frame, results: Results, rows: Sequence[Sequence[Cell]], named: 
         named: Whether to name the winners in each tile, or by their letters in the key if names
             do not fit.
     """
+    level = "no winner" if all(map(standings.no_winner, results.cases)) else "all tie"
     names, looks = marks.names(results), marks.looks(results)
     cells = {
         (x, y): [agent for agent in names if agent in cell]
@@ -60,10 +60,13 @@ def draw(frame: Frame, results: Results, rows: Sequence[Sequence[Cell]], named: 
     if len(wins) > len(letters):
         entries[f"and {len(wins) - len(letters)} more"] = "white"
     if not all(cells.values()):
-        entries[_ALL_TIE] = style.FAINT
+        entries[level] = style.FAINT
     labels.key(frame, [(text, Patch(fc=c, alpha=alpha, lw=0)) for text, c in entries.items()])
     if named:
-        texts = {place: _versions(agents, names, letters) for place, agents in cells.items()}
+        texts = {
+            place: _versions(agents, names, letters) if agents else [level, "="]
+            for place, agents in cells.items()
+        }
         write(frame, (len(rows), len(rows[0])), texts, alike=False)
 
 
@@ -75,8 +78,6 @@ def caption(wanted: str | bool, results: Results, rows: Sequence[Sequence[Cell]]
 
 def _versions(agents: list[str], names: Mapping[str, str], letters: Mapping[str, str]) -> list[str]:
     """What a tile might say, from the fullest version to the shortest."""
-    if not agents:
-        return [_ALL_TIE, "tie"]
     lettered = [", ".join(letters[a] for a in agents)] if set(agents) <= set(letters) else []
     tied = [f"{len(agents)} tie", "tie"] * (len(agents) > 1)
     return ["\n".join(names[agent] for agent in agents), *lettered, *tied]

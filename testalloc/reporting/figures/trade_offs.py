@@ -47,7 +47,7 @@ def plot_pareto(
     points = dict(zip(case.agents, zip(x["mean"], y["mean"], strict=True), strict=True))
     frontier = standings.frontier(case, first, second)
     both = " against ".join(f"“{marks.score_name(case, score)}”" for score in (second, first))
-    key = "Filled marks are the frontier: no agent that a planner could use is better on both."
+    key = "Filled marks are the frontier: no policy that a planner could use is better on both."
     caption = marks.caption(caption, results, key, words.intervals(case))
     frame = Frame(ax, width, choose(title, both), caption, shape=0.38)
     ax = frame.ax

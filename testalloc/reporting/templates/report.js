@@ -14,9 +14,11 @@ let listAll = false;
 
 const amount = (value) =>
   value.toLocaleString("en-US", { maximumFractionDigits: value < 10 ? 1 : 0 });
-const count = (value, noun) => `${amount(value)} ${noun}${amount(value) === "1" ? "" : "s"}`;
+// Where assumptions are uncertain, positives keep two digits, as in the tables.
+const found = (value) => amount(run.rough ? Number(value.toPrecision(2)) : value);
+const count = (text, noun) => `${text} ${noun}${text === "1" ? "" : "s"}`;
 const percent = (share) => (Number.isNaN(share) ? "no reports" : `${(100 * share).toFixed(1)}%`);
-const formats = { kits: amount, positives: amount, rates: percent };
+const formats = { kits: amount, positives: found, rates: percent };
 const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
 function unpacked(table, when, where) {
@@ -113,8 +115,8 @@ function showPlace(where, policy) {
 
 function showList(everywhere, showing) {
   const wanted = plain(search.value.trim());
-  const found = everywhere.filter(({ where }) => plain(run.places[where]).includes(wanted));
-  const shown = found.sort((a, b) => b.kits - a.kits).slice(0, listAll ? Infinity : FEW_ROWS);
+  const matches = everywhere.filter(({ where }) => plain(run.places[where]).includes(wanted));
+  const shown = matches.sort((a, b) => b.kits - a.kits).slice(0, listAll ? Infinity : FEW_ROWS);
   const button = (where) =>
     Object.assign(document.createElement("button"), {
       value: where,
@@ -123,7 +125,7 @@ function showList(everywhere, showing) {
   const rows = shown.map((sums) => [button(sums.where), sums]);
   fillTable("places", `Most kits first: ${showing}`, rows);
   byId("listed").textContent = `Showing ${amount(shown.length)} of ${amount(everywhere.length)}.`;
-  byId("all").hidden = found.length <= FEW_ROWS;
+  byId("all").hidden = matches.length <= FEW_ROWS;
   byId("all").textContent = listAll ? "Show fewer" : "Show all";
 }
 
@@ -141,7 +143,8 @@ function show() {
   step.setAttribute("aria-valuetext", period([step.valueAsNumber]));
   byId("showing").textContent = showing;
   byId("readout").textContent =
-    `${run.places[where]}: ${count(kits, "kit")}, ${count(positives, "positive result")}; ` +
+    `${run.places[where]}: ${count(amount(kits), "kit")}, ` +
+    `${count(found(positives), "positive result")}; ` +
     `${Number.isNaN(rates) ? "" : "positivity "}${percent(rates)}.`;
   showMap("kits", everywhere.map((sums) => sums.kits / sums.days / run.units[sums.where]));
   showMap("rates", everywhere.map((sums) => sums.rates));
