@@ -22,7 +22,8 @@ WINTER = {"start": "2020-10-04", "end": "2021-03-28"}
 MARGINS = (0, 0.5, 1, 1.25, 1.5)
 
 SITES = dict(zip("ABCDEF", (0.04, 0.06, 0.08, 0.1, 0.12, 0.15), strict=True))
-ROUTINE_TESTS, LOGGED_KITS, LOGS = 500, 200, 40  # the first two are for a site and a day
+ROUTINE_TESTS, LOGS = 500, 100  # tests for a site and a day
+LOGGED_KITS = (200, 476)  # likewise; the second is the shipment of 20,000 a week, shared evenly
 
 
 def weekly(panel: ta.Panel, kits: int | None = None, **dates: str) -> dict[str, float]:
@@ -32,9 +33,7 @@ def weekly(panel: ta.Panel, kits: int | None = None, **dates: str) -> dict[str, 
     kits = kits or int(float(f"{SUPPLY * 7 * tests:.2g}"))
     start = panel.dates[max(panel.lead_in, 27)]
     past = ta.backtest(panel, kits, **(dates or {"start": start}))
-    plan, cases, unguarded = (
-        past.summary.set_index("policy").loc[policy] for policy in ("plan", "cases", "unguarded")
-    )
+    plan, _, cases, unguarded, foresight = past.summary.itertuples()
     return {
         "kits": kits,
         "plans": len(past.by_date),
@@ -43,6 +42,7 @@ def weekly(panel: ta.Panel, kits: int | None = None, **dates: str) -> dict[str, 
         "high": plan.gain_high,
         "cases": cases.gain,
         "÷ cases": plan.gain / cases.gain,
+        "foresight ÷ cases": foresight.gain / cases.gain,
         "unguarded": unguarded.gain,
         "churn": plan.churn,
         "no kits": plan.without_kits,
@@ -72,7 +72,7 @@ def report() -> None:
     show_rows(f"Weekly plans. Targets: {targets}", rows)
 
 
-def own_log(saturation: float, kits: int = 20_000, days: int = 7) -> dict[str, float]:
+def own_log(saturation: float, logged: int, kits: int = 20_000, days: int = 7) -> dict[str, float]:
     """Plans on six constant sites, with and without a fortnight's log drawn from the formula."""
     rates, rng = np.array(list(SITES.values())), np.random.default_rng(0)
 
@@ -88,7 +88,7 @@ def own_log(saturation: float, kits: int = 20_000, days: int = 7) -> dict[str, f
     figures = []
     for _ in range(LOGS):
         routine = table(56, ROUTINE_TESTS, rates)
-        log = table(14, LOGGED_KITS, found(LOGGED_KITS, ROUTINE_TESTS) / LOGGED_KITS)
+        log = table(14, logged, found(logged, ROUTINE_TESTS) / logged)
         plan = ta.recommend(log, kits, days=days, routine=routine)
         ours, without = (
             found(each.table["kits"].to_numpy(), days * ROUTINE_TESTS).sum()
@@ -98,9 +98,10 @@ def own_log(saturation: float, kits: int = 20_000, days: int = 7) -> dict[str, f
         figures.append((plan.expected.value / ours, covered, ours / without, plan.saturation.value))
     stated, covered, better, learned = np.array(figures).T
     return {
-        "stated ÷ true, least": stated.min(),
-        "mean": stated.mean(),
-        "most": stated.max(),
+        "stated ÷ true": stated.mean(),
+        "sd": stated.std(),
+        "within 10%": (abs(stated - 1) <= 0.1).mean(),
+        "counting sd": (14 * found(logged, ROUTINE_TESTS).sum()) ** -0.5,  # of the log's positives
         "range covers": covered.mean(),
         "with log ÷ without": better.mean(),
         "learned": learned.mean(),
@@ -128,7 +129,6 @@ if __name__ == "__main__":
         tune()
     else:
         report()
-        show_rows(
-            "A fortnight's log, by true saturation", {n: own_log(n) for n in (0.25, 0.5, 0.8)}
-        )
+        logs = {(k, n): own_log(n, k) for k in LOGGED_KITS for n in (0.25, 0.5, 0.8)}
+        show_rows("A fortnight's log, by kits a site and day, and by true saturation", logs)
         speed()

@@ -8,6 +8,7 @@ from typer import Option
 
 from testalloc.cli.console import progress_bar, say, show_table
 from testalloc.cli.plan_flags import Days, Kits, Results, makes_plans
+from testalloc.cli.recommend import show_findings
 from testalloc.cli.table_flags import reads_table
 
 if TYPE_CHECKING:
@@ -66,10 +67,4 @@ def _show(past: "Backtest") -> None:
     say(past.caption)
     show_table(findings.backtest_title(past), *findings.policy_rows(past))
     say()
-    for sentence in past.assumptions:
-        say(sentence, "dim")
-    say()
-    for position, sentence in enumerate(findings.of_backtest(past)):
-        say(sentence, "" if position else "bold")
-    for doubt in past.doubts:
-        say(f"Note: {doubt}", "yellow")
+    show_findings(past.assumptions, findings.of_backtest(past), past.doubts)

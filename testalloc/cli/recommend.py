@@ -1,5 +1,6 @@
 """`testalloc recommend`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -68,10 +69,23 @@ def _show(plan: "Plan", whole: bool) -> None:
     if len(shown) < len(table):
         say(f"The file has {len(table) - len(shown):,} more rows.")
     say("\nThe rate is the forecast of routine positivity over the coming week.", "dim")
-    for sentence in plan.assumptions:
+    show_findings(plan.assumptions, findings.of_plan(plan), plan.doubts)
+
+
+def show_findings(
+    assumptions: Sequence[str], findings: Sequence[str], doubts: Sequence[str]
+) -> None:
+    """Print what follows the table of a plan or a backtest, with what matters most last.
+
+    Args:
+        assumptions: Printed faintly.
+        findings: The first is printed in bold.
+        doubts: Printed as warnings.
+    """
+    for sentence in assumptions:
         say(sentence, "dim")
     say()
-    for position, sentence in enumerate(findings.of_plan(plan)):
+    for position, sentence in enumerate(findings):
         say(sentence, "" if position else "bold")
-    for doubt in plan.doubts:
+    for doubt in doubts:
         say(f"Note: {doubt}", "yellow")

@@ -25,9 +25,12 @@ def of_rules(situation: Situation) -> list[str]:
     """
     agent = situation.knowledge.agent
     sentences = [
-        "" if situation.seeks_most else f"Kits are shared by the rule “{situation.rule}”.",
+        "Within its limits, the plan sends each kit where it is forecast to find the most."
+        if situation.seeks_most
+        else f"Kits are shared by the rule “{situation.rule}”.",
         _guard_rails(situation),
         _weights(agent.briefing.weights),
+        *situation.facts.assumptions,
         _own_limits(situation),
     ]
     return [sentence for sentence in sentences if sentence]
@@ -66,15 +69,14 @@ def shared_by(situation: Situation) -> str:
 
 def _guard_rails(situation: Situation) -> str:
     share, cap = situation.shipping.population_share, situation.shipping.share_cap
-    rails = []
-    if share:
-        rails.append(f"at least {words.share(share)} of")
-    if cap and cap < np.inf:
-        rails.append(f"at most {cap:g} times")
+    rails = [f"at least {share:g}"] if share else []
+    rails += [f"at most {cap:g}"] if cap and cap < np.inf else []
     if not rails:
         return "There are no guard rails: a place can get nothing, or everything."
-    usual = f"its usual share, which is what it would get if kits went {shared_by(situation)}"
-    return f"Guard rails: each place gets {' and '.join(rails)} {usual}."
+    return (
+        f"Guard rails: each place gets {' and '.join(rails)} times its usual share, to within a "
+        f"box. That share is what it would get if kits were shared {shared_by(situation)}."
+    )
 
 
 def _weights(weights: Floats | None) -> str:
@@ -98,13 +100,14 @@ def _own_limits(situation: Situation) -> str:
         return f"a {name} for {words.count(len(kits), 'place')}"
 
     limits = [
-        f"boxes of {size:,}" if size > 1 else "",
         limit("minimum", np.where(facts.minimum > 0, facts.minimum, np.inf)),
         limit("maximum", facts.maximum),
         limit("daily capacity", facts.capacity),
     ]
     given = [text for text in limits if text]
-    return f"Your own limits come first: {words.joined(given)}." if given else ""
+    boxes = f"Kits go in boxes of {size:,}. " if size > 1 else ""
+    own = f"Your own limits come before the rails: {words.joined(given)}." if given else ""
+    return (boxes + own).strip()
 
 
 def _saturation(situation: Situation) -> str:

@@ -1,6 +1,6 @@
 """Would the plans have helped? Make each from the rows up to its date, and score it on the next."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -8,30 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from testalloc.agents.base import Agent
-from testalloc.base.arrays import Counts, Floats
+from testalloc.base.arrays import Counts
 from testalloc.base.errors import require
 from testalloc.datasets.load import Day, parse_day
-from testalloc.model.shipping import Shipping
+from testalloc.model.allocation import best_allocation
 from testalloc.model.world import USUAL_SATURATION, require_saturation
 from testalloc.places.county import County, labels
 from testalloc.planning import assumptions
 from testalloc.planning.hindsight import Hindsight, forecast_errors, gain_interval
 from testalloc.planning.history import History
-from testalloc.planning.learning import Learning
-from testalloc.planning.planner import (
-    BY_SITE,
-    checked_learning,
-    checked_shipping,
-    kits_by_site,
-    mean_of_one,
-)
-from testalloc.planning.records import Records, Table
+from testalloc.planning.planner import Planner, split_settings
+from testalloc.planning.records import Table
 from testalloc.planning.sharing import Situation, churn
-from testalloc.planning.site_facts import BySite, SiteFacts, SiteReader
+from testalloc.planning.yields import Yields
 
-POLICIES = ("plan", "usual", "cases", "unguarded")
-
+_FORECAST = ["rate", "rate_low", "rate_high", "rate_before", "rate_after"]
 _FIRST_PLAN_AFTER = 28  # days of history, unless that is more than half of the table
 
 
@@ -42,7 +33,8 @@ class Backtest:
     Args:
         summary: For each policy: positives, gain over the usual shares as a fraction, its 90%
             interval over weeks (gain_low, gain_high), churn, and without_kits, the share of places
-            that got none. The policies are "plan", "usual", "cases" and "unguarded".
+            that got none. The policies are "plan", "usual", "cases", "unguarded" and "foresight",
+            which is the most that any plan within the same guard rails could have found.
         plans: date, county, kits; the forecast (rate, rate_low, rate_high); and the positivity
             measured in the weeks before and after (rate_before, rate_after).
         by_date: The positives of each policy's shipment, by the date of the plan.
@@ -84,13 +76,6 @@ def backtest(
     end: Day | None = None,
     saturation: float = USUAL_SATURATION,
     progress: Callable[[int, int], None] | None = None,
-    agent: Agent | None = None,
-    routine: Table | None = None,
-    weights: BySite = None,
-    sensitivity: float = 1.0,
-    specificity: float = 1.0,
-    sites: Sequence[str] = (),
-    shipping: Shipping | None = None,
     **settings: Any,
 ) -> Backtest:
     """Make the plans that `recommend` would have made, each given the one before, and score them.
@@ -106,116 +91,66 @@ def backtest(
         end: No plan is made after this date.
         saturation: Scores the plans. It does not change them.
         progress: Called with the plans made and the plans in all.
-        agent, routine, weights, sensitivity, specificity, sites: As for `Planner`.
-        shipping: As for `Planner.plan`.
-        **settings: The other arguments of `Planner.plan`, and those of `load_data`. Stock, kits on
-            the road, pending kits and the previous plan bear on the first plan only.
+        **settings: The others of `recommend`. Stock, kits on the road, pending kits and the
+            previous plan bear on the first plan only.
 
     >>> past = backtest("synthetic", 2000, state="Delaware", start="2020-07-05", end="2020-07-26")
     >>> past.summary["policy"].tolist(), int(past.plans["kits"].sum())
-    (['plan', 'usual', 'cases', 'unguarded'], 8000)
+    (['plan', 'usual', 'cases', 'unguarded', 'foresight'], 8000)
     """
     require_saturation(saturation)
-    learning = checked_learning(agent, days, sensitivity, specificity)
-    shipping = checked_shipping(shipping)
-    by_site = {key: kits_by_site(settings.pop(key)) for key in BY_SITE if key in settings}
-    records = Records.read(results, routine, sites, settings)
-    require(records.routine, "A backtest needs routine results to score the plans on.")
-    whole = History.of(records)
-    dates = _plan_dates(records, days, parse_day(start, "start"), parse_day(end, "end"))
-    reader = SiteReader(whole.sites, settings)
-    past = _Past(records, whole.sites, learning, shipping, reader.weights(weights))
+    of_planner, of_plan = split_settings(settings)
+    planner = Planner(results, days=days, **of_planner)
+    whole = planner.situation(**of_plan)
+    history, facts = whole.knowledge.history, whole.facts
+    dates = _plan_dates(history, days, parse_day(start, "start"), parse_day(end, "end"))
+    hindsight = Hindsight(history, days, saturation, whole.yields.test)
+    names, none = np.array(labels(history.sites)), np.zeros(len(history.sites), np.int64)
 
-    rounds = []
-    for made in past.rounds(dates, kits, reader.facts(shipping, **by_site)):
-        rounds.append(made)
+    rounds, found = [], []
+    for day in dates:
+        knowledge, known = planner.as_of(day)
+        situation = Situation(knowledge, whole.shipping, facts.of_sites(known))
+        truth = hindsight.yields(day, known)
+        shipments = _shipments(situation, kits, truth)
+        found.append({policy: truth.found(sent).sum() for policy, sent in shipments.items()})
+        rates = (
+            knowledge.outlook.rate,
+            *knowledge.outlook.interval(),
+            knowledge.history.recent_positivity,
+            hindsight.next_weeks_positivity(day)[known],
+        )
+        columns = {"date": day, "county": names[known], **shipments}
+        columns["tested"] = hindsight.totals(day, days)[0][known] > 0
+        rounds.append(pd.DataFrame(columns | dict(zip(_FORECAST, rates, strict=True))))
+        previous = none.copy()
+        previous[known] = shipments["plan"]
+        facts = replace(facts, stock=none, on_the_road=none, pending=none, previous=previous)
         if progress:
             progress(len(rounds), len(dates))
-    last = past.situation
-    hindsight = Hindsight(whole, days, saturation, last.yields.test)
-    shipped = np.array([made.kits for made in rounds])  # (plans, policies, sites)
-    found = np.array([hindsight.found(*each) for each in zip(dates, shipped, strict=True)])
-    plans = pd.concat(
-        [_rows(day, made, hindsight) for day, made in zip(dates, rounds, strict=True)],
-        ignore_index=True,
-    )
+
+    rows, by_date = pd.concat(rounds, ignore_index=True), pd.DataFrame(found, dates.rename("date"))
     return Backtest(
-        summary=_summary(shipped, found, np.array([made.known for made in rounds]), days),
-        plans=plans,
-        by_date=pd.DataFrame(found, dates.rename("date"), list(POLICIES)),
-        forecast=forecast_errors(plans),
-        sites=whole.sites,
+        summary=pd.DataFrame([_summary(policy, rows, by_date, days) for policy in by_date]),
+        plans=rows[["date", "county", "plan", *_FORECAST]].rename(columns={"plan": "kits"}),
+        by_date=by_date,
+        forecast=forecast_errors(rows),
+        sites=history.sites,
         kits=kits,
         days=days,
-        shared_by=assumptions.shared_by(last),
-        place_noun=whole.place_noun,
-        caption=whole.caption,
-        doubts=(*hindsight.doubts(dates, shipped[:, 0]), *reader.doubts, *whole.doubts),
-        assumptions=(
-            *assumptions.of_rules(last),
-            hindsight.method,
-            assumptions.of_test(last),
-            *reader.assumptions,
-        ),
+        shared_by=assumptions.shared_by(whole),
+        place_noun=history.place_noun,
+        caption=history.caption,
+        doubts=(*_on_untested(rows), *facts.doubts, *history.doubts),
+        assumptions=(*assumptions.of_rules(whole), hindsight.method, assumptions.of_test(whole)),
     )
-
-
-@dataclass(frozen=True, eq=False)
-class _Round:
-    """One date's shipments and forecast, over all the sites of the whole table."""
-
-    known: np.ndarray  # whether each site was in the table by then
-    kits: Counts  # shaped (policies, sites)
-    rates: Floats  # the forecast, the ends of its interval, and last week's positivity
-
-
-@dataclass(eq=False)
-class _Past:
-    """Makes plans as of one date after another, in one pass through the history."""
-
-    records: Records
-    sites: tuple[County, ...]
-    learning: Learning
-    shipping: Shipping
-    weights: Floats | None
-
-    def rounds(self, dates: pd.DatetimeIndex, kits: int, facts: SiteFacts) -> Iterator[_Round]:
-        position = {(site.name, site.state, site.fips): n for n, site in enumerate(self.sites)}
-        none = np.zeros(len(self.sites), np.int64)
-        for day in dates:
-            history = History.of(self.records.as_of(day))
-            known = [position[site.name, site.state, site.fips] for site in history.sites]
-            weights = None if self.weights is None else self.weights[known]
-            knowledge = self.learning.after(history, mean_of_one(weights))
-            now = facts.of_sites(known)
-            self.situation = Situation(knowledge, now.limit(self.shipping, history.sites), now)
-            made = self._round(kits, known)
-            yield made
-            facts = replace(
-                facts, stock=none, on_the_road=none, pending=none, previous=made.kits[0]
-            )
-
-    def _round(self, kits: int, known: list[int]) -> _Round:
-        situation = self.situation
-        history, outlook = situation.knowledge.history, situation.knowledge.outlook
-        plan = situation.share(kits)
-        limits = plan.bounds.own_limits
-        shipments = np.zeros((len(POLICIES), len(self.sites)), np.int64)
-        shipments[:, known] = [
-            plan.kits,
-            limits.plan(situation.usual),
-            limits.plan(history.cases if history.cases.any() else situation.usual),
-            situation.unguarded().share(kits).kits,
-        ]
-        rates = np.full((4, len(self.sites)), np.nan)
-        rates[:, known] = [outlook.rate, *outlook.interval(), history.recent_positivity]
-        return _Round(np.isin(range(len(self.sites)), known), shipments, rates)
 
 
 def _plan_dates(
-    records: Records, days: int, start: pd.Timestamp | None, end: pd.Timestamp | None
+    history: History, days: int, start: pd.Timestamp | None, end: pd.Timestamp | None
 ) -> pd.DatetimeIndex:
-    dates = records.panels[0].dates
+    dates = history.routine_dates
+    require(len(dates), "A backtest needs routine results to score the plans on.")
     require(
         len(dates) > days,
         f"The table has {len(dates)} days of results, too few to score a plan that lasts {days}.",
@@ -228,20 +163,36 @@ def _plan_dates(
     return pd.date_range(start, min(end or last, last), freq=f"{days}D")
 
 
-def _rows(day: pd.Timestamp, made: _Round, hindsight: Hindsight) -> pd.DataFrame:
-    forecast = dict(zip(("rate", "rate_low", "rate_high", "rate_before"), made.rates, strict=True))
-    columns = {"date": day, "county": labels(hindsight.history.sites), "kits": made.kits[0]}
-    after = hindsight.next_weeks_positivity(day)
-    return pd.DataFrame(columns | forecast | {"rate_after": after})[made.known]
+def _shipments(situation: Situation, kits: int, truth: Yields) -> dict[str, Counts]:
+    """What each policy would send. Only foresight is shown the truth."""
+    plan, cases = situation.share(kits), situation.knowledge.history.cases
+    own_limits, rails = plan.bounds.own_limits, plan.bounds.rounded_out
+    best = best_allocation(truth.rate, truth.routine_tests, truth.saturation, rails)
+    return {
+        "plan": plan.kits,
+        "usual": own_limits.plan(situation.usual),
+        "cases": own_limits.plan(cases if cases.any() else situation.usual),
+        "unguarded": situation.unguarded().share(kits).kits,
+        "foresight": rails.plan(best),
+    }
 
 
-def _summary(shipped: Counts, found: Floats, known: np.ndarray, days: int) -> pd.DataFrame:
-    usual = found[:, POLICIES.index("usual")]
-    rows = []
-    for n, policy in enumerate(POLICIES):
-        gain, kits = gain_interval(found[:, n], usual, days), shipped[:, n]
-        churns = pd.Series([churn(*pair) for pair in pairwise(kits)], dtype=float)
-        without = (kits[known] == 0).mean()
-        rows.append((policy, found[:, n].sum(), *astuple(gain), churns.mean(), without))
-    columns = ["policy", "positives", "gain", "gain_low", "gain_high", "churn", "without_kits"]
-    return pd.DataFrame(rows, columns=columns)
+def _summary(policy: str, rows: pd.DataFrame, found: pd.DataFrame, days: int) -> dict[str, Any]:
+    gain = gain_interval(found[policy].to_numpy(), found["usual"].to_numpy(), days)
+    kits = rows.pivot(index="date", columns="county", values=policy).fillna(0).to_numpy()
+    return {
+        "policy": policy,
+        "positives": found[policy].sum(),
+        **dict(zip(("gain", "gain_low", "gain_high"), astuple(gain), strict=True)),
+        "churn": pd.Series([churn(*pair) for pair in pairwise(kits)], dtype=float).mean(),
+        "without_kits": (rows[policy] == 0).mean(),
+    }
+
+
+def _on_untested(rows: pd.DataFrame) -> list[str]:
+    if not (unscored := rows["plan"][~rows["tested"]].sum()):
+        return []
+    return [
+        f"{unscored:,} of the plans' {rows['plan'].sum():,} kits went to places that then "
+        "reported no tests. Under every policy, such kits count as finding nothing."
+    ]

@@ -63,6 +63,12 @@ class Bounds:
         """The limits under the planner's own minimums, maximums and capacities alone."""
         return dict(self.steps)[Rule.CAPACITY]
 
+    @property
+    def rounded_out(self) -> Limits:
+        """The limits in whole boxes. One that is a fraction of a box may be rounded either way."""
+        limits = self.limits
+        return replace(limits, floor=np.floor(limits.floor), cap=np.ceil(limits.cap))
+
     def floor_rule(self, site: int, kits: int) -> Rule | None:
         """The rule that holds a site up at these kits, if any does."""
         boxes, floor = kits // self.limits.box_size, self.limits.floor[site]

@@ -7,6 +7,7 @@ from typing import Any
 from testalloc.planning.backtesting import Backtest
 from testalloc.planning.plan import FURTHER_KITS, Plan
 from testalloc.reporting import words
+from testalloc.reporting.words import rough
 
 _NEGLIGIBLE = 0.005  # a difference that would be printed as 0%
 
@@ -18,7 +19,7 @@ def period(plan: Plan) -> str:
         plan: The plan.
     """
     if plan.last_result is None:
-        return f"the first {words.count(plan.days, 'day')}"
+        return words.count(plan.days, "day")
     first, last = (plan.last_result + datetime.timedelta(days=n) for n in (1, plan.days))
     return words.period(first, last)
 
@@ -40,27 +41,16 @@ def of_plan(plan: Plan) -> list[str]:
     """
     sentences = [_left_over(plan)]
     if plan.kits:
-        sentences[:0] = [_expected(plan), _false(plan), _rails(plan), _changes(plan), _more(plan)]
+        parts = _expected, _false, _rails, _without_kits, _changes, _more
+        sentences[:0] = [part(plan) for part in parts]
     return [sentence for sentence in sentences if sentence] or ["There are no kits to send."]
-
-
-def about(value: float) -> str:
-    """A modelled count, to the two digits that it can bear.
-
-    Args:
-        value: The count.
-
-    >>> about(1028.8), about(46.3), about(0.347), about(0)
-    ('1,000', '46', '0.35', '0')
-    """
-    return words.exact(float(f"{value:.2g}"))
 
 
 def _expected(plan: Plan) -> str:
     found, usual = plan.expected, plan.expected_by_population
     return (
-        f"Expected true positives (modelled): {about(found.low)} to {about(found.high)}, most "
-        f"likely about {about(found.value)}. That is {_compared(found.value, usual)} if kits were "
+        f"Expected true positives (modelled): {rough(found.low)} to {rough(found.high)}, most "
+        f"likely about {rough(found.value)}. That is {_compared(found.value, usual)} if kits were "
         f"shared {plan.shared_by}."
     )
 
@@ -81,7 +71,7 @@ def _false(plan: Plan) -> str:
         return ""
     share = plan.false_positives / (plan.false_positives + plan.expected_positives)
     return (
-        f"Expect about {about(plan.false_positives)} false positives as well: {share:.0%} of all "
+        f"Expect about {rough(plan.false_positives)} false positives as well: {share:.0%} of all "
         "that read positive."
     )
 
@@ -92,18 +82,23 @@ def _rails(plan: Plan) -> str:
     cost = 1 - plan.expected_afresh / plan.expected_unguarded if plan.expected_unguarded else 0
     price = "next to nothing" if cost < _NEGLIGIBLE else f"{cost:.0%} of the positives"
     if not plan.unguarded_without_kits:
-        return f"The guard rails cost {price}, against a plan without them."
+        return f"The guard rails cost {price}."
     return (
-        f"The guard rails cost {price}, against a plan without them, which would send nothing to "
+        f"The guard rails cost {price}. Without them, nothing would go to "
         f"{plan.unguarded_without_kits:,} of the {len(plan.sites):,} {plan.place_noun}."
     )
+
+
+def _without_kits(plan: Plan) -> str:
+    none = int((plan.table["kits"] == 0).sum())
+    return f"No kits go to {none:,} of the {len(plan.sites):,} {plan.place_noun}." if none else ""
 
 
 def _changes(plan: Plan) -> str:
     if math.isnan(plan.churn):
         return ""
     moved = f"{plan.churn:.0%} of the kits change" if plan.churn else "No kit changes"
-    sentence = f"{moved} place since the previous plan."
+    sentence = f"{moved} place from the previous plan."
     if plan.expected_afresh <= (1 + _NEGLIGIBLE) * plan.expected_positives:
         return sentence
     gain = plan.expected_afresh / plan.expected_positives - 1
@@ -118,7 +113,7 @@ def _more(plan: Plan) -> str:
     low, high = (
         more * end / plan.expected.value for end in (plan.expected.low, plan.expected.high)
     )
-    return f"{FURTHER_KITS:,} more kits would find another {about(low)} to {about(high)}."
+    return f"{FURTHER_KITS:,} more kits would find another {rough(low)} to {rough(high)}."
 
 
 def _left_over(plan: Plan) -> str:
@@ -141,6 +136,7 @@ def policy_titles(past: Backtest) -> dict[str, str]:
         "usual": f"Shared {past.shared_by}",
         "cases": "Shared by last week's cases",
         "unguarded": "The plan, unguarded and made afresh",
+        "foresight": "The best within the rails, with hindsight",
     }
 
 
@@ -156,7 +152,7 @@ def policy_rows(past: Backtest) -> tuple[list[str], list[list[str]]]:
         [
             titles[row.policy],
             words.amount(row.positives),
-            *(["", ""] if row.policy == "usual" else [_signed(row.gain), _interval(row)]),
+            *(["", ""] if row.policy == "usual" else [words.percent(row.gain, 0), _interval(row)]),
             _whole(row.churn),
             _whole(row.without_kits),
         ]
@@ -205,15 +201,10 @@ def of_backtest(past: Backtest) -> list[str]:
     return sentences
 
 
-def _signed(share: float) -> str:
-    return "" if math.isnan(share) else f"{share:+z.0%}"
-
-
 def _whole(share: float) -> str:
     return "" if math.isnan(share) else f"{share:.0%}"
 
 
 def _interval(row: Any) -> str:
-    return (
-        "" if math.isnan(row.gain_low) else f"{_signed(row.gain_low)} to {_signed(row.gain_high)}"
-    )
+    ends = [words.percent(end, 0) for end in (row.gain_low, row.gain_high)]
+    return " to ".join(ends) if all(ends) else ""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from testalloc.base.arrays import Counts, Floats
+from testalloc.base.arrays import Floats
 from testalloc.model.world import World
 from testalloc.planning.history import History, positivity
 from testalloc.planning.outlook import TAILS, WEEK
@@ -43,31 +43,21 @@ class Hindsight:
             "positivity, and later ones less."
         )
 
-    def found(self, day: pd.Timestamp, shipments: Counts) -> Floats:
-        """The true positives of each of several shipments that were planned on a day."""
-        tests, positives = self._after(day, self.days)
+    def yields(self, day: pd.Timestamp, sites: list[int]) -> Yields:
+        """What kits that were planned on a day would have found at some of the sites."""
+        tests, positives = self.totals(day, self.days)
         rates = np.nan_to_num(positivity(tests, positives))
         if not self.history.counts_tests and self.history.volume is not None:
             tests = self.days * self.history.volume[-1]
-        yields = Yields(rates, tests.clip(self.days), self.saturation, self.test)
-        return np.array([yields.found(kits).sum() for kits in shipments])
+        return Yields(rates[sites], tests[sites].clip(self.days), self.saturation, self.test)
 
     def next_weeks_positivity(self, day: pd.Timestamp) -> Floats:
         """As each site measured it; NaN where it ran no tests, or the table ends too soon."""
         complete = day + pd.Timedelta(days=WEEK) <= self.history.dates[-1]
-        return positivity(*self._after(day, WEEK)) * (1 if complete else np.nan)
+        return positivity(*self.totals(day, WEEK)) * (1 if complete else np.nan)
 
-    def doubts(self, dates: pd.DatetimeIndex, shipments: Counts) -> list[str]:
-        """A sentence on the kits that cannot be scored, if there are any."""
-        untested = np.array([self._after(day, self.days)[0] == 0 for day in dates])
-        if not (unscored := shipments[untested].sum()):
-            return []
-        return [
-            f"{unscored:,} of the plans' {shipments.sum():,} kits went to places that then "
-            "reported no tests. Under every policy, such kits count as finding nothing."
-        ]
-
-    def _after(self, day: pd.Timestamp, days: int) -> tuple[Floats, Floats]:
+    def totals(self, day: pd.Timestamp, days: int) -> tuple[Floats, Floats]:
+        """Each site's routine tests and positives in so many days after a day."""
         return self.history.totals((day - self.history.dates[0]).days + 1, days)
 
 

@@ -14,6 +14,7 @@ from testalloc.places.names import Directory
 from testalloc.planning.outlook import WEEK
 from testalloc.planning.records import Records, position_of
 
+_USUAL_DAYS = 28  # over one week, batches of tests would move every floor and cap, and so the kits
 _RECENT_LOG = 14  # days: a site with no routine results is not silent if its kits reported in these
 
 
@@ -24,6 +25,7 @@ class History:
     Args:
         sites: The places that can be sent kits.
         dates: Every day from the first result to the last.
+        routine_dates: Those of them that the routine table spans.
         tests, positives: Routine results; 0 where unknown or incomplete.
         kits, kit_positives: The planner's own results.
         volume: Routine tests a day as a trailing mean, filled in for sites that report none.
@@ -39,6 +41,7 @@ class History:
 
     sites: tuple[County, ...]
     dates: pd.DatetimeIndex
+    routine_dates: pd.DatetimeIndex
     tests: Counts
     positives: Counts
     kits: Counts
@@ -74,6 +77,7 @@ class History:
         return cls(
             sites,
             grid.dates,
+            routine.dates if routine else grid.dates[:0],
             tests,
             positives,
             kits,
@@ -93,6 +97,14 @@ class History:
     def routine_tests(self) -> Floats | None:
         """Each site's routine tests a day, as last known."""
         return None if self.volume is None else self.volume[-1]
+
+    @property
+    def usual_tests(self) -> Floats | None:
+        """Each site's routine tests a day in the last four weeks, or since it began to test."""
+        if self.volume is None or not len(self.dates):
+            return self.routine_tests
+        begun = np.logical_or.accumulate(self.tests > 0)[-_USUAL_DAYS:]
+        return np.where(begun, self.volume[-_USUAL_DAYS:], self.volume[-1]).mean(axis=0)
 
     @property
     def recent_tests(self) -> Floats:

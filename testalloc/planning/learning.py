@@ -140,7 +140,7 @@ class Learning:
 
         Args:
             history: The days so far.
-            weights: Each site's priority, with a mean of 1, if they differ.
+            weights: Each site's priority, if they differ.
         """
         unchanged = history.days_in_common(self._last) if self._last else 0
         while self._checkpoints and not 0 < self._checkpoints[-1][0].day <= unchanged:
@@ -163,7 +163,7 @@ class Learning:
             sensitivity=self._test.sensitivity,
             specificity=self._test.specificity,
             every=self._days,
-            weights=weights,
+            weights=None if weights is None else weights / weights.mean(),
             routine_results=True,
         )
         player = agent.fresh(briefing, np.random.default_rng(0))
@@ -188,4 +188,4 @@ def _forecast(days: RecordedDays) -> tuple[Outlook, float, float]:
     ]
     ask(forecaster, days.today)
     coming = outlook(days.day, forecaster.predict(days.day + WEEK - 1)).calibrated(misses)
-    return coming, forecaster.learned_saturation, getattr(forecaster, "saturation_sd", 0.16)
+    return coming, forecaster.learned_saturation, forecaster.saturation_sd

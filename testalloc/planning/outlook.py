@@ -39,9 +39,7 @@ class Outlook:
     def of(cls, forecast: Forecast, weekly_tests: Floats | float) -> "Outlook":
         """The outlook that a forecast of one replication gives, before calibration."""
         variance = forecast.variance[0].clip(max=_MOST_VARIANCE)
-        shared = min(
-            float(np.mean(getattr(forecast, "shared_variance", 0.01))), float(variance.min())
-        )
+        shared = float(min(forecast.shared_variance.mean(), variance.min()))
         return cls(np.exp(forecast.mean[0]).clip(0, 1), variance - shared, shared, weekly_tests)
 
     @property

@@ -18,7 +18,7 @@ BRIEF_MARK = 'id="testalloc-brief"'  # at the end of every brief, so that we kno
 _MOST_CHANGES, _MOST_BARS, _MOST_DOUBTS = 8, 6, 4
 _LONGEST_SENTENCE, _LONGEST_NAME, _LINE = 260, 26, 105  # letters
 _MOST_LINES = 20  # of sentences; a brief with more is printed in smaller type
-_COLOURS = {"plan": drawing.ACCENT, "usual": "#999999", "cases": "#e69f00", "unguarded": "#cc79a7"}
+_COLOURS = {"plan": drawing.ACCENT, "cases": "#e69f00", "foresight": "#999999"}
 
 
 def plan_brief(plan: Plan) -> str:
@@ -37,7 +37,7 @@ def plan_brief(plan: Plan) -> str:
         findings=sentences,
         caption=caption,
         crowded=lines > _MOST_LINES,
-        maps=_maps(plan),
+        maps=plan_maps(plan),
         largest=_largest(plan.table),
         changes=_changes(plan.table),
         doubts=doubts,
@@ -55,10 +55,10 @@ def backtest_page(past: Backtest) -> str:
     gains = past.by_date.div(past.by_date["usual"].replace(0, np.nan), axis=0) - 1
     misses = past.plans[["rate", "rate_before"]].sub(past.plans["rate_after"], axis=0).abs()
     errors = misses.dropna().groupby(past.plans["date"]).mean().reindex(past.by_date.index)
-    gain_lines = [drawing.Line(titles[p], gains[p], _COLOURS[p]) for p in gains if p != "usual"]
+    gain_lines = [drawing.Line(titles[p], gains[p], _COLOURS[p]) for p in _COLOURS]
     error_lines = [
         drawing.Line("The forecast", errors["rate"]),
-        drawing.Line("Repeating last week", errors["rate_before"], _COLOURS["usual"]),
+        drawing.Line("Repeating last week", errors["rate_before"], _COLOURS["foresight"]),
     ]
     return render(
         "backtest.html",
@@ -75,8 +75,12 @@ def backtest_page(past: Backtest) -> str:
     )
 
 
-def _maps(plan: Plan) -> list[dict[str, Any]]:
-    """Kits beside the forecast; none for places without outlines."""
+def plan_maps(plan: Plan) -> list[dict[str, Any]]:
+    """Kits beside the forecast, for the `map` macro; none for places without outlines.
+
+    Args:
+        plan: The plan.
+    """
     land, table = atlas(plan.sites), plan.table
     if land is None:
         return []

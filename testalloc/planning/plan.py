@@ -124,7 +124,7 @@ def make_plan(situation: Situation, kits: int) -> Plan:
         last_result=history.dates[-1].date() if len(history.dates) else None,
         place_noun=history.place_noun,
         caption=history.caption,
-        doubts=(*history.doubts, *_on_pending(situation, shipment)),
+        doubts=(*history.doubts, *_on_pending(situation, shipment), *situation.facts.doubts),
         assumptions=assumptions.of_plan(situation),
         notes=tuple(note for note in history.notes if note not in history.doubts),
     )

@@ -1,25 +1,24 @@
 """`Planner` learns from a history once and makes any number of plans; `recommend` makes one."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
+
+import pandas as pd
 
 from testalloc.agents.base import Agent
 from testalloc.agents.forecast import ForecastAgent
-from testalloc.base.arrays import Floats
 from testalloc.base.errors import require, require_instance, require_whole
 from testalloc.model.shipping import Shipping
 from testalloc.model.world import World
 from testalloc.planning.bounds import with_guard_rails
 from testalloc.planning.history import History
-from testalloc.planning.learning import Learning
+from testalloc.planning.learning import Knowledge, Learning
 from testalloc.planning.plan import Plan, make_plan
 from testalloc.planning.records import Records, Table
 from testalloc.planning.sharing import Situation
-from testalloc.planning.site_facts import BySite, SiteReader
+from testalloc.planning.site_facts import FACTS, BySite, SiteReader
 
 MOST_DAYS = 31  # the forecast is of one week, and says little about a second month
-BY_SITE = ("minimum", "maximum", "capacity", "stock", "on_the_road", "pending", "previous")
 
 
 class Planner:
@@ -56,11 +55,16 @@ class Planner:
         sites: Sequence[str] = (),
         **reading: Any,
     ) -> None:
-        learning = checked_learning(agent, days, sensitivity, specificity)
-        history = History.of(Records.read(results, routine, sites, reading))
-        reader = SiteReader(history.sites, reading)
-        self._knowledge = learning.after(history, mean_of_one(reader.weights(weights)))
-        self._reading, self._weights_reader = reading, reader
+        require_whole("days", days, 1, MOST_DAYS)
+        agent = ForecastAgent() if agent is None else agent
+        require_instance("agent", agent, Agent)
+        test = World(sensitivity=sensitivity, specificity=specificity)
+        self._records = Records.read(results, routine, sites, reading)
+        history = History.of(self._records)
+        self._reader = SiteReader(history.sites, reading)
+        self._weights = self._reader.weights(weights)
+        self._learning = Learning(agent, days, test)
+        self._knowledge = self._learning.after(history, self._weights.values)
 
     def plan(
         self,
@@ -92,9 +96,7 @@ class Planner:
             pending: Kits that were used, whose results are not back.
             previous: The plan before. Kits do not move from it for a difference within the noise.
         """
-        sites, shipping = self._knowledge.history.sites, checked_shipping(shipping)
-        reader = SiteReader(sites, self._reading)
-        facts = reader.facts(
+        situation = self.situation(
             shipping,
             minimum=minimum,
             maximum=maximum,
@@ -102,15 +104,40 @@ class Planner:
             stock=stock,
             on_the_road=on_the_road,
             pending=pending,
-            previous=kits_by_site(previous),
+            previous=previous,
         )
-        situation = Situation(self._knowledge, facts.limit(shipping, sites), facts)
-        plan, of_weights = make_plan(situation, kits), self._weights_reader
-        return replace(
-            plan,
-            doubts=(*plan.doubts, *of_weights.doubts, *reader.doubts),
-            assumptions=(*plan.assumptions, *of_weights.assumptions),
+        return make_plan(situation, kits)
+
+    def situation(self, shipping: Shipping | None = None, **by_site: Any) -> Situation:
+        """All that decides a plan but its size.
+
+        Args:
+            shipping, **by_site: As for `plan`.
+        """
+        shipping = Shipping() if shipping is None else shipping
+        require_instance("shipping", shipping, Shipping)
+        require(
+            (shipping.every, shipping.transit) == (1, 0),
+            "A plan is one shipment: give `days` and `on_the_road`, not `every` and `transit`.",
         )
+        given: dict[str, Any] = {"minimum": shipping.minimum, "maximum": shipping.maximum}
+        given |= {name: values for name, values in by_site.items() if values is not None}
+        if isinstance(previous := given.get("previous"), Plan):
+            given["previous"] = previous.table.set_index("county")["kits"]
+        facts = self._reader.facts(self._weights, **given)
+        return Situation(self._knowledge, with_guard_rails(shipping), facts)
+
+    def as_of(self, day: pd.Timestamp) -> tuple[Knowledge, list[int]]:
+        """What the rows up to a day would have taught, and the positions of the sites in them.
+
+        Args:
+            day: It is quickest to ask for one day after another.
+        """
+        history, weights = History.of(self._records.as_of(day)), self._weights.values
+        everywhere = enumerate(self._knowledge.history.sites)
+        position = {(site.name, site.state, site.fips): at for at, site in everywhere}
+        known = [position[site.name, site.state, site.fips] for site in history.sites]
+        return self._learning.after(history, None if weights is None else weights[known]), known
 
 
 def recommend(results: Table | None, kits: int, **settings: Any) -> Plan:
@@ -128,36 +155,15 @@ def recommend(results: Table | None, kits: int, **settings: Any) -> Plan:
     >>> plan.kits, plan.table["county"].tolist()
     (3000, ['Kent', 'New Castle', 'Sussex'])
     """
-    of_plan = {key: settings.pop(key) for key in ("shipping", *BY_SITE) if key in settings}
-    return Planner(results, **settings).plan(kits, **of_plan)
+    of_planner, of_plan = split_settings(settings)
+    return Planner(results, **of_planner).plan(kits, **of_plan)
 
 
-def checked_learning(
-    agent: Agent | None, days: int, sensitivity: float, specificity: float
-) -> Learning:
-    """A fresh `Learning` for these arguments of `Planner`, or an error that names a bad one."""
-    require_whole("days", days, 1, MOST_DAYS)
-    agent = ForecastAgent() if agent is None else agent
-    require_instance("agent", agent, Agent)
-    return Learning(agent, days, World(sensitivity=sensitivity, specificity=specificity))
+def split_settings(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The arguments for `Planner`, and those for `Planner.plan`.
 
-
-def checked_shipping(shipping: Shipping | None) -> Shipping:
-    """The rules for one shipment, with a plan's guard rails where none are set."""
-    shipping = Shipping() if shipping is None else shipping
-    require_instance("shipping", shipping, Shipping)
-    require(
-        (shipping.every, shipping.transit) == (1, 0),
-        "A plan is one shipment: give `days` and `on_the_road`, not `every` and `transit`.",
-    )
-    return with_guard_rails(shipping)
-
-
-def kits_by_site(previous: Plan | BySite) -> BySite:
-    """A previous plan in a form that `SiteReader` takes."""
-    return previous.table.set_index("county")["kits"] if isinstance(previous, Plan) else previous
-
-
-def mean_of_one(weights: Floats | None) -> Floats | None:
-    """Weights on the scale that agents are given them."""
-    return None if weights is None else weights / weights.mean()
+    Args:
+        settings: Both kinds together.
+    """
+    of_plan = {key: settings[key] for key in ("shipping", *FACTS) if key in settings}
+    return {key: value for key, value in settings.items() if key not in of_plan}, of_plan

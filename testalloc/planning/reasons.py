@@ -37,6 +37,7 @@ class _Writer:
         self._decimals = 1 if np.median(self._next) >= 2 else 2  # enough to tell sites apart
         self._positives = "positives" if weights is None else "priority-weighted positives"
         self._further = "a further box" if in_boxes else f"{_QUOTED_KITS} further kits"
+        self._first = "a first box" if in_boxes else f"its first {_QUOTED_KITS} kits"
         self._final = "last box" if in_boxes else f"last {_QUOTED_KITS} kits"
         self._finds = "finds" if in_boxes else "find"
         # The two poorest boxes that no floor holds in place: one of them is always elsewhere.
@@ -56,12 +57,11 @@ class _Writer:
         if cap and not (floor and cap is Rule.SHARE_CAP):
             return f"{self._rule(cap)}: {self._more(site)}."
         if floor:
-            noise = "" if kits == wanted else " The difference is within the noise."
-            return f"{self._rule(floor)}: {self._more(site)}.{noise}"
+            return f"{self._rule(floor)}: {self._more(site)}.{self._why_no_more(site)}"
         if kits != wanted:
             return f"{self._held(site)}: a change to {wanted:,} would gain no more than the noise."
         if not kits:
-            return f"None this time: {self._more(site).replace('further', 'first', 1)}."
+            return f"None this time: {self._more(site)}.{self._why_no_more(site)}"
         title = self._situation.rule
         shared = "Where kits find most" if self._situation.seeks_most else f"By the rule “{title}”"
         last = f"its {self._final} {self._finds} {self._figure(self._last[site])} {self._positives}"
@@ -73,7 +73,18 @@ class _Writer:
         assert kept is not None and previous is not None
         if kits == previous[site]:
             return "Kept as before"
-        return "Kept near its previous share" if kits == kept[site] else "Moved part of the way"
+        if kits == kept[site]:
+            return "Kept near its previous share"
+        return f"{'Raised' if kits > kept[site] else 'Cut'} as far as the evidence goes"
+
+    def _why_no_more(self, site: int) -> str:
+        """For a site whose next box looks better than one that was shipped elsewhere."""
+        if not self._next[site] > self._poorest_elsewhere(site):
+            return ""
+        held_back = self._shipment.kits[site] != self._shipment.wanted[site]
+        if held_back or self._situation.seeks_most:
+            return " The difference is within the noise."
+        return f" The rule “{self._situation.rule}” gives it no more."
 
     def _rule(self, rule: Rule) -> str:
         times = f"{self._situation.shipping.share_cap:g} times its usual share"
@@ -90,14 +101,17 @@ class _Writer:
 
     def _more(self, site: int) -> str:
         found = f"{self._figure(self._next[site])} {self._positives}"
-        return f"{self._further} would find {found}{self._elsewhere(site)}"
+        box = self._further if self._shipment.kits[site] else self._first
+        return f"{box} would find {found}{self._elsewhere(site)}"
 
     def _elsewhere(self, site: int) -> str:
-        others = self._poorest[self._poorest != site]
-        if not len(others):
+        if np.isnan(found := self._poorest_elsewhere(site)):
             return ""
-        found = self._figure(self._last[others[0]])
-        return f", and the {self._final} shipped elsewhere {self._finds} {found}"
+        return f", and the {self._final} shipped elsewhere {self._finds} {self._figure(found)}"
+
+    def _poorest_elsewhere(self, site: int) -> float:
+        others = self._poorest[self._poorest != site]
+        return self._last[others[0]] if len(others) else np.nan
 
     def _holding(self, site: int) -> str:
         facts = self._situation.facts

@@ -48,8 +48,8 @@ class Situation:
 
     Args:
         knowledge: What was learned from the history.
-        shipping: The planner's limits, and the guard rails.
-        facts: What the planner knows about each site.
+        shipping: The box size and the guard rails.
+        facts: What the planner knows about each site, its minimum and maximum included.
     """
 
     knowledge: Knowledge
@@ -60,7 +60,7 @@ class Situation:
     def usual(self) -> Floats:
         """Each site's usual share."""
         history = self.knowledge.history
-        return usual_shares(history.sites, history.routine_tests, self._briefing.weights)
+        return usual_shares(history.sites, history.usual_tests, self._briefing.weights)
 
     @cached_property
     def yields(self) -> Yields:
@@ -92,9 +92,9 @@ class Situation:
         """The plan for a supply of kits, which the planner's own limits must allow."""
         require_whole("kits", kits, 0, MOST_KITS)
         boxes = kits // self.shipping.box_size
-        self.shipping.own_limits(self.knowledge.history.sites, boxes, boxes)
+        self._all_rules.own_limits(self.knowledge.history.sites, boxes, boxes)
         bounds = self.bounds(kits)
-        wanted, kept = self.wanted(bounds), self._kept(bounds.limits)
+        wanted, kept = self.wanted(bounds), self._kept(bounds)
         sent = wanted if kept is None else self._steadied(kept, wanted, bounds.limits)
         return Shipment(bounds, wanted, kept, sent)
 
@@ -104,20 +104,19 @@ class Situation:
         room = (self._briefing.every * self.facts.capacity - held).clip(0)
         boxes = kits // self.shipping.box_size
         sites, silent = history.sites, history.silent
-        return find_bounds(boxes, self.shipping, sites, self.usual, silent, room, held)
+        return find_bounds(boxes, self._all_rules, sites, self.usual, silent, room, held)
 
     def wanted(self, bounds: Bounds) -> Counts:
         """The kits that the agent would send each site within these bounds."""
         return bounds.limits.plan(self.knowledge.request(self._today(bounds.limits)))
 
-    def _kept(self, limits: Limits) -> Counts | None:
-        """The previous plan within these limits. A fixed rule has no noise to be held against."""
+    def _kept(self, bounds: Bounds) -> Counts | None:
+        """The previous plan within these bounds. A fixed rule has no noise to be held against."""
         previous, agent = self.facts.previous, self.knowledge.agent
         follows_results = type(agent).consume_result is not Agent.consume_result
         if previous is None or not previous.any() or not follows_results:
             return None
-        # Limits that are fractions of a box were rounded either way in the previous plan too.
-        return replace(limits, floor=np.floor(limits.floor), cap=np.ceil(limits.cap)).plan(previous)
+        return bounds.rounded_out.plan(previous)
 
     def _steadied(self, kept: Counts, wanted: Counts, limits: Limits) -> Counts:
         """Go from the previous plan toward the wanted one, for as long as the gain beats the noise.
@@ -137,6 +136,10 @@ class Situation:
         facts = self.facts
         counts = {"pending": facts.pending, "stock": facts.stock, "on_the_road": facts.on_the_road}
         return self.knowledge.today(limits, **{name: c[None] for name, c in counts.items()})
+
+    @cached_property
+    def _all_rules(self) -> Shipping:
+        return self.facts.limit(self.shipping, self.knowledge.history.sites)
 
     @property
     def _briefing(self) -> Briefing:

@@ -1,7 +1,7 @@
 """What a planner knows about each site besides its results: limits, stock and the plan before."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -23,9 +23,34 @@ from testalloc.tables.reader import read_table
 BySite: TypeAlias = float | Mapping[str, float] | pd.Series | pd.DataFrame | str | Path | None
 
 
+FACTS = ("minimum", "maximum", "capacity", "stock", "on_the_road", "pending", "previous")
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """Priority weights, as they were read.
+
+    Args:
+        values: One for each site; None if none were given.
+        doubts: Names the sites that had none.
+        assumptions: What the numbers were taken to mean.
+    """
+
+    values: Floats | None = None
+    doubts: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class SiteFacts:
-    """Kits for each site, as described under `Planner.plan`. A limit that is absent is infinite."""
+    """Kits for each site, and what a reader should know about how they were read.
+
+    Args:
+        minimum, maximum, capacity, stock, on_the_road, pending, previous: As for `Planner.plan`.
+            A maximum or capacity that is absent is infinite.
+        doubts: The gaps in them and in the weights.
+        assumptions: What they were taken to mean.
+    """
 
     minimum: Floats
     maximum: Floats
@@ -34,6 +59,8 @@ class SiteFacts:
     on_the_road: Counts
     pending: Counts
     previous: Counts | None
+    doubts: tuple[str, ...]
+    assumptions: tuple[str, ...]
 
     @property
     def held(self) -> Counts:
@@ -51,16 +78,14 @@ class SiteFacts:
 
         return replace(shipping, minimum=setting(self.minimum), maximum=setting(self.maximum))
 
-    def of_sites(self, positions: Sequence[int]) -> "SiteFacts":
+    def of_sites(self, positions: list[int]) -> "SiteFacts":
         """The facts about some of the sites."""
-        columns = (getattr(self, field.name) for field in fields(self))
-        return SiteFacts(*(None if c is None else c[list(positions)] for c in columns))  # type: ignore[arg-type]
+        given = {name: getattr(self, name) for name in FACTS}
+        return replace(self, **{name: k[positions] for name, k in given.items() if k is not None})
 
 
 class SiteReader:
     """Reads numbers by site, in the sites' order.
-
-    `doubts` gathers the gaps that it met, and `assumptions` what it took the numbers to mean.
 
     Args:
         sites: The places in the plan.
@@ -68,14 +93,12 @@ class SiteReader:
     """
 
     def __init__(self, sites: Sequence[County], reading: Mapping[str, Any]) -> None:
-        self.doubts: list[str] = []
-        self.assumptions: list[str] = []
         self._sites, self._decimal = sites, reading.get("decimal")
         self._only_some = bool(reading.get("counties"))  # so a table may well name other places
 
     def facts(
         self,
-        shipping: Shipping,
+        weights: Weights,
         *,
         minimum: BySite = None,
         maximum: BySite = None,
@@ -88,42 +111,46 @@ class SiteReader:
         """Read the arguments of `Planner.plan` that go by site."""
         if on_the_road is None and _has_column(stock, "on_the_road"):
             on_the_road, stock = stock, stock if _has_column(stock, "stock") else None
+        sent, doubts = None, weights.doubts
+        if previous is not None:
+            # A plan's own table has a column `previous` too, but its `kits` are what was sent.
+            sent = self._kits("previous", previous, np.nan, "kits", others=True)
+            require(not np.isnan(sent).all(), "The previous plan names none of these sites.")
+            doubts += self._about_gaps(sent, "The previous plan has no row for {}.")
         return SiteFacts(
-            self._kits(shipping.minimum if minimum is None else minimum, 0, "minimum"),
-            self._kits(shipping.maximum if maximum is None else maximum, np.inf, "maximum"),
-            self._kits(capacity, np.inf, "capacity"),
-            self._kits(stock, 0, "stock", "kits", repeats=True).astype(np.int64),
-            self._kits(on_the_road, 0, "on_the_road", "kits", repeats=True).astype(np.int64),
-            self._kits(pending, 0, "pending", "kits", "tests", repeats=True).astype(np.int64),
-            None if previous is None else self._previous(previous),
+            self._kits("minimum", minimum, 0, "minimum"),
+            self._kits("maximum", maximum, np.inf, "maximum"),
+            self._kits("capacity", capacity, np.inf, "capacity"),
+            self._added_up("stock", stock),
+            self._added_up("on_the_road", on_the_road),
+            self._added_up("pending", pending, "tests"),
+            None if sent is None else np.nan_to_num(sent).astype(np.int64),
+            doubts,
+            weights.assumptions,
         )
 
-    def weights(self, source: BySite) -> Floats | None:
-        """Priority weights as given, and 1 for a site without one; None if there are none."""
+    def weights(self, source: BySite) -> Weights:
+        """Priority weights as given, and 1 for a site without one."""
         if source is None:
-            return None
+            return Weights()
+        meaning: list[str] = []
         if isinstance(source, pd.DataFrame | str | Path):
             source, meaning = read_weights(source, self._sites, self._decimal, self._only_some)
-            self.assumptions += meaning
-        weights = self._read(source, "weight")
-        if missing := self._missing(weights):
-            self.doubts.append(f"No weight was given for {missing}, so it is taken to be 1.")
-        weights = np.where(np.isnan(weights), 1.0, weights)
+        given = self._read(source, "weight")
+        weights = np.where(np.isnan(given), 1.0, given)
         valid = np.isfinite(weights).all() and (weights >= 0).all() and weights.any()
         require(valid, "Weights must be finite and not negative, and one must be above 0.")
-        return weights
+        doubts = self._about_gaps(given, "No weight was given for {}, so it is taken to be 1.")
+        return Weights(weights, doubts, tuple(meaning))
 
-    def _previous(self, source: BySite) -> Counts:
-        kits = self._kits(source, np.nan, "previous", "kits", others=True)
-        require(not np.isnan(kits).all(), "The previous plan names none of these sites.")
-        if missing := self._missing(kits):
-            self.doubts.append(f"The previous plan has no row for {missing}.")
-        return np.nan_to_num(kits).astype(np.int64)
+    def _added_up(self, name: str, source: BySite, *headers: str) -> Counts:
+        """Kits of which a table may have several rows for a site, such as one for each lot."""
+        return self._kits(name, source, 0, name, "kits", *headers, repeats=True).astype(np.int64)
 
-    def _kits(self, source: BySite, default: float, *names: str, **options: bool) -> Floats:
-        # A plan's own table has a column `previous` too, but its `kits` are what was sent.
-        headers = names[1:] if names[0] == "previous" else names
-        with naming(names[0]):
+    def _kits(
+        self, name: str, source: BySite, default: float, *headers: str, **options: bool
+    ) -> Floats:
+        with naming(name):
             kits = self._read(source, *headers, **options)
             given = kits[~np.isnan(kits)]
             whole = ((given >= 0) & (given <= MOST_KITS) & (given == given.round())).all()
@@ -155,8 +182,9 @@ class SiteReader:
             return np.full(len(sites), np.nan)
         return column.reindex(labels(sites)).to_numpy(float)
 
-    def _missing(self, values: Floats) -> str:
-        return listing(np.compress(np.isnan(values), labels(self._sites)))
+    def _about_gaps(self, values: Floats, sentence: str) -> tuple[str, ...]:
+        missing = listing(np.compress(np.isnan(values), labels(self._sites)))
+        return (sentence.format(missing),) if missing else ()
 
 
 def _has_column(source: BySite, name: str) -> bool:

@@ -35,8 +35,12 @@ _COLUMNS = {  # the format of each, and what it means
     "reason": (_TEXT, "Why it gets these kits."),
     "data": (_TEXT, "Marks a plan made from synthetic data or modelled rates."),
 }
-_REASON_WIDTH, _ABOUT_WIDTH, _LONGEST_NAME = 80, 110, 40  # letters
+_REASON_WIDTH, _ABOUT_WIDTH, _LONGEST_NAME = 80, 125, 40  # letters
 _LINE_POINTS = 15
+_RULED = {
+    "bottom": 1,
+    "bottom_color": "#d9d9d9",
+}  # leads the eye from a name to its reason on paper
 
 
 def plan_workbook(plan: Plan) -> bytes:
@@ -50,30 +54,32 @@ def plan_workbook(plan: Plan) -> bytes:
     with xlsxwriter.Workbook(file, options) as book:
         book.set_properties({"title": findings.title(plan), "comments": MARK})
         table = plan.to_frame()
-        _write_table(book, table)
+        _write_table(book, table, findings.title(plan))
         _write_about(book, plan, list(table))
     return file.getvalue()
 
 
-def _write_table(book: xlsxwriter.Workbook, table: pd.DataFrame) -> None:
+def _write_table(book: xlsxwriter.Workbook, table: pd.DataFrame, title: str) -> None:
     sheet = book.add_worksheet("Plan")
     for position, (name, column) in enumerate(table.items()):
         number_format = _COLUMNS[str(name)][0]
-        align: dict[str, Any] = {"align": "right", "valign": "top"}
+        align: dict[str, Any] = {"align": "right", "valign": "vcenter"}
         if number_format == _TEXT:
             align |= {"align": "left", "indent": int(position > 0)}
         heading = {"bold": True, "bottom": 1, "bg_color": "#eef5fa", **align}
         look = {"num_format": number_format, "text_wrap": name == "reason", "bold": name == "kits"}
         sheet.write_string(0, position, name, book.add_format(heading))
         cells = column.astype(object).where(column.notna(), None)
-        sheet.write_column(1, position, cells, book.add_format(look | align))
+        sheet.write_column(1, position, cells, book.add_format(look | align | _RULED))
         # A column with nothing in it stays, so that every plan has the same ones, but is hidden.
         sheet.set_column(position, position, _width(column), None, {"hidden": column.isna().all()})
     for row, reason in enumerate(table["reason"], 1):
         sheet.set_row(row, _height(reason, _REASON_WIDTH))
     sheet.freeze_panes(1, 2)
     sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
+    sheet.ignore_errors({"number_stored_as_text": "A:XFD"})  # codes, and names such as 60601
     sheet.repeat_rows(0)
+    sheet.set_header(f"&LTest kit plan: {title}&RPage &P of &N")
     _fit_to_page(sheet)
 
 
@@ -114,5 +120,5 @@ def _write_about(book: xlsxwriter.Workbook, plan: Plan, columns: list[str]) -> N
 
 def _fit_to_page(sheet: Any) -> None:
     sheet.set_landscape()
-    sheet.set_margins(0.3, 0.3, 0.4, 0.4)
+    sheet.set_margins(0.3, 0.3, 0.6, 0.4)
     sheet.fit_to_pages(1, 0)

@@ -25,6 +25,7 @@ def revised():
     [
         {"days": 7, "shipping": ta.Shipping(box_size=10), "maximum": 900},
         {"days": 10, "agent": ta.ThompsonAgent()},
+        {"days": 7, "weights": {"East": 2.5}, "capacity": {"North": 90}, "sensitivity": 0.8},
     ],
 )
 def test_each_plan_is_what_recommend_gives_on_the_rows_up_to_its_date(revised, settings):
@@ -48,11 +49,18 @@ def test_plans_are_scored_on_the_days_after_them(table):
         return 0.9 * 7000 * np.dot([0.05, 0.2], np.sqrt(1 + np.array([north, south]) / 7000) - 1)
 
     expected = [found(875, 125), found(500, 500), found(800, 200), found(1000, 0)]
+    expected.append(found(125, 875))  # with foresight
     assert past.summary["positives"].tolist() == pytest.approx(expected)
     assert past.summary["gain"][0] == pytest.approx(expected[0] / expected[1] - 1)
     assert past.summary[["gain_low", "churn"]].isna().all(axis=None)
     assert past.forecast["naive_error"] == pytest.approx(0.15)
     assert past.forecast["coverage"] == 0
+
+
+def test_no_plan_within_the_rails_beats_foresight(revised):
+    found = ta.backtest(revised, 2000, start="2021-03-14", shipping=ta.Shipping(30)).by_date
+    assert (found["foresight"] >= found["plan"]).all()
+    assert (found["foresight"] > found["plan"]).any()
 
 
 def test_churn_is_half_the_summed_change_over_the_shipment(revised):
@@ -86,7 +94,7 @@ def test_new_yorks_winter_meets_the_targets(real_data):
     """An independent prototype gave 9% and a churn of 5% for sharing by cases."""
     file = real_data / "other/new-york-testing.csv"
     past = ta.backtest(file, 20_000, start="2020-10-04", end="2021-03-28")
-    plan, _, cases, _ = past.summary.itertuples()
+    plan, _, cases, *_ = past.summary.itertuples()
     assert (cases.gain, cases.churn) == pytest.approx((0.09, 0.05), abs=0.01)
     assert plan.gain >= 3 * cases.gain
     assert plan.churn <= 0.2

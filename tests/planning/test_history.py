@@ -36,6 +36,26 @@ def test_a_window_forgets_results_that_are_older_than_it(table, column):
     assert column(stale) == {"North": 50, "South": 50}
 
 
+@pytest.mark.parametrize("forgetting", [{"window": 7}, {"discount": 0.9}])
+def test_a_plan_ages_evidence_as_a_simulation_does(forgetting):
+    """A simulation ships for ten days, has no kits for five, and ships again. So does a plan."""
+    dates = pd.date_range("2021-03-01", periods=16)
+    rates = pd.DataFrame({"North": np.linspace(0.3, 0.05, 16), "South": 0.1}, dates)
+    agent, log = ta.SoftmaxAgent(temperature=0.05, **forgetting), ta.PandasResultConsumer()
+    supply, world = [300] * 10 + [0] * 5 + [10_000], ta.World(result_delay=0, saturation=0)
+    settings = {"kits_per_day": supply, "world": world, "consumers": [log], "replications": 1}
+    ta.Simulation(rates, [agent], **settings).run(workers=1)
+    rows = log.frame[["date", "county", "kits", "positives"]]
+    before, shipped = rows[rows["date"] < dates[-1]], rows["kits"][-2:].tolist()
+
+    def planned(own):
+        plan = ta.recommend(own, 10_000, agent=agent, routine=own[:0], shipping=UNGUARDED)
+        return plan.table["kits"].tolist()
+
+    assert planned(before) == pytest.approx(shipped, abs=1)
+    assert planned(before[before["date"] < dates[10]]) != pytest.approx(shipped, abs=50)
+
+
 def test_own_kits_and_routine_tests_are_both_used(table, column):
     routine = table({"North": 0.1, "East": 0.1, "South": 0.1}, tests=20)
     own = table({"NORTH": 0.01, "east": 0.2, "Clinic": 0.05}, tests=100)

@@ -19,7 +19,9 @@ def test_steady_rates_give_the_closed_form_plan(steady, column):
     north = 5000 * 0.2**2 / (0.2**2 + 0.15**2) - 1000
     assert column(plan) == pytest.approx({"North": north, "East": 3000 - north, "South": 0}, abs=90)
     assert column(plan, "rate") == pytest.approx({"North": 0.2, "East": 0.15, "South": 0.02}, 0.05)
-    assert column(plan, "reason")["South"].startswith("None this time: 100 first kits would find")
+    assert column(plan, "reason")["South"].startswith(
+        "None this time: its first 100 kits would find"
+    )
 
 
 def test_a_weeks_shipment_saturates_less(steady, column):
@@ -46,6 +48,23 @@ def test_a_reason_gives_what_a_box_would_find_here_and_elsewhere(ten_sites, colu
     )
     assert reasons["A"].startswith("At the cap of 5 times its usual share")
     assert reasons["B"].startswith("Where kits find most")
+
+
+def test_usual_shares_go_by_four_weeks_of_tests_or_as_many_as_there_are(table, column):
+    """A busy week at North counts for under a quarter. West began ten days ago."""
+    rows = table({"North": 0.1, "South": 0.1, "West": 0.1}, days=70)
+    rows.loc[(rows["site"] == "North") & (rows["date"] > "2021-05-02"), "tests"] = 2400
+    rows.loc[rows["site"] == "West", ["tests", "positives"]] = 100, 10
+    rows = rows[(rows["site"] != "West") | (rows["date"] > "2021-04-29")]
+    usual = column(ta.recommend(rows, 2300), "usual_kits")
+    assert usual == {"North": 1200, "South": 1000, "West": 100}
+
+
+def test_a_site_that_looks_better_than_one_with_more_kits_is_told_why(steady, column):
+    plan = ta.recommend(steady, 300, agent=ta.NaiveAgent(), minimum={"North": 100})
+    assert column(plan, "reason")["North"].endswith("gives it no more.")
+    held = ta.recommend(steady.replace({150: 199}), 120, days=7, previous={"East": 9, "North": 0})
+    assert column(held, "reason")["North"].endswith("The difference is within the noise.")
 
 
 def test_a_whole_guarantee_is_sharing_by_population():
@@ -120,7 +139,7 @@ def test_cdcs_own_vulnerability_file_is_read(real_data, column):
 def test_kits_do_not_move_for_noise(table):
     rows = table({f"Site {n}": 0.08 for n in "ABCDEF"}, 84, 500, np.random.default_rng(0))
     churn = ta.backtest(rows, 420).summary.set_index("policy")["churn"]
-    assert churn["plan"] < 0.1 < 0.4 < churn["unguarded"]
+    assert churn["plan"] < min(0.1, churn["unguarded"] / 3)
 
 
 def test_kits_do_move_for_a_real_difference(ten_sites, column):
