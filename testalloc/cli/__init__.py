@@ -8,6 +8,7 @@ import sys
 import typer
 
 from testalloc.base.errors import InputError
+from testalloc.cli.app import open_app
 from testalloc.cli.audit import audit
 from testalloc.cli.backtest import backtest
 from testalloc.cli.bandit import bandit
@@ -26,6 +27,7 @@ app = typer.Typer(
 )
 for command in (run, recommend, backtest, data, report, agents, scores):
     app.command()(command)
+app.command("app")(open_app)
 app.add_typer(bandit, name="bandit")
 app.add_typer(audit, name="audit")
 

@@ -1,0 +1,41 @@
+// The three things that Shiny's own controls do not do.
+
+// Send a file to uploads.py. One that is too large is only named, so it is refused at once.
+document.addEventListener("change", async ({ target: chooser }) => {
+  const [file] = chooser.dataset.upload ? chooser.files : [];
+  if (!file) return;
+  const { upload, mostBytes } = chooser.dataset;
+  const tab = Shiny.shinyapp.config.sessionId;
+  const address = `upload/${tab}/${upload}/${file.size}?name=${encodeURIComponent(file.name)}`;
+  try {
+    await fetch(address, { method: "POST", body: file.size > mostBytes ? null : file });
+    Shiny.setInputValue(upload, true, { priority: "event" });
+  } catch {
+    const html = "The file could not be sent. If another program has it open, close it there.";
+    Shiny.notifications.show({ html, type: "warning", duration: null });
+  }
+  chooser.value = ""; // so that the same file can be chosen again once it is mended
+});
+
+// Make the frame of a report as tall as its content, so that the page has one scroll bar.
+document.addEventListener(
+  "load",
+  ({ target: frame }) => {
+    if (frame.tagName !== "IFRAME") return;
+    const content = frame.contentDocument.documentElement;
+    const fit = () => (frame.style.height = `${content.offsetHeight + 1}px`);
+    new frame.contentWindow.ResizeObserver(fit).observe(content);
+    frame.closest(".job").scrollIntoView({ behavior: "smooth" });
+  },
+  true,
+);
+
+// The browser's own date control, which works by keyboard and on a phone.
+Shiny.inputBindings.register(
+  Object.assign(new Shiny.InputBinding(), {
+    find: (scope) => $(scope).find("input[type=date]"),
+    getValue: (box) => box.value,
+    getRatePolicy: () => ({ policy: "debounce", delay: 500 }),
+    subscribe: (box, send) => $(box).on("input", () => send(true)).on("blur", () => send(false)),
+  }),
+);
