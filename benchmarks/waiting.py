@@ -46,7 +46,7 @@ def in_the_loop() -> None:
 
 def commands(folder: str, first_release: str | None) -> None:
     command("run", "--workers=1", cwd=folder)  # compiles
-    imports = python("-c", "import pandas, numba, matplotlib.pyplot", repeats=REPEATS).cpu
+    imports = python("-c", "import pandas, numba, matplotlib", repeats=REPEATS).cpu
     demo = command("run", "--workers=1", cwd=folder, repeats=REPEATS).cpu
     show("The demo", demo, "s")
     show("The demo ÷ importing pandas, numba and matplotlib", demo / imports, "×", under=4)

@@ -4,6 +4,8 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 
+from rich.cells import cell_len
+
 from testalloc.cli.console import out, say, show_table
 from testalloc.reporting import across, findings, glossary, standings, tables, words
 from testalloc.reporting.drawing import Bar
@@ -176,7 +178,7 @@ def _parts(columns: list[Column], room: int) -> Iterator[list[Column]]:
 
 def _width(column: Column) -> int:
     heading, cells = column
-    return _GAP + max(len(line) for text in (heading, *cells) for line in text.split("\n"))
+    return _GAP + max(cell_len(line) for text in (heading, *cells) for line in text.split("\n"))
 
 
 def _folded(heading: str, cells: list[str]) -> Column:

@@ -161,7 +161,9 @@ class SupplyCurve:
         self._results = results.select(**fixed)
         self._case = replace(first, settings=fixed)
         self._curve = self._results.supply_curve().sort_values("kits", kind="stable")
-        self._agent = standings.most_wins(self._results, results.lead_score)[0][0]
+        best = standings.most_wins(self._results, results.lead_score)[0]
+        # The baseline stands in where nothing clearly beats it, as with one replication.
+        self._agent = results.baseline if results.baseline in best else best[0]
         some_false = any(info.name == "true-positives" for info in first.scores.values())
         self._found = "true positives" if some_false else "positives"
 
@@ -243,4 +245,4 @@ class SupplyCurve:
     @staticmethod
     def _estimate(value: float, low: float, high: float) -> Cell:
         places = words.supported(value, low, high)
-        return Cell(words.number(value, places), words.span(low, high, places))
+        return Cell(words.number(value, places), words.span(low, high, places) * bool(low < high))

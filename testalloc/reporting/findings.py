@@ -36,11 +36,12 @@ def finding(board: Scoreboard, score: str) -> str:
 
 
 def example(results: Results) -> Scoreboard:
-    """The case whose figures go with the headline: the first in which its policy did best."""
+    """The case whose figures go with the headline: the first its policy won with fewest ties."""
     score = results.lead_score
     top, led = standings.most_wins(results, score)
-    first_win = next(n for n, best in enumerate(led) if top[0] in best)
-    return Scoreboard(results, standings.cases_with(results, score)[first_win])
+    wins = [n for n, best in enumerate(led) if top[0] in best]
+    clearest = min(wins, key=lambda n: len(led[n]))
+    return Scoreboard(results, standings.cases_with(results, score)[clearest])
 
 
 def in_figures(board: Scoreboard, score: str) -> str:

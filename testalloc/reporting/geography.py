@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -28,7 +29,11 @@ class Atlas:
 
 def atlas(counties: Sequence[County]) -> Atlas | None:
     """None unless nearly all of these are US counties or states."""
-    codes = [county.fips or "" for county in counties]
+    return _atlas(tuple(county.fips or "" for county in counties))
+
+
+@lru_cache(1)  # a run's figure and its page show the same places
+def _atlas(codes: tuple[str, ...]) -> Atlas | None:
     states = sorted({code[:2] for code in codes if code})
     known = {code: rings for code, rings in outlines([*codes, *states]).items() if rings}
     drawn = {position: code for position, code in enumerate(codes) if code in known}

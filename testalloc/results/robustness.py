@@ -77,11 +77,13 @@ def _matters_most(draws: Draws, values: Floats) -> list[str | None]:
 
 def by_draw(case: Case, baseline: str) -> pd.DataFrame:
     """`Results.by_draw` for one case."""
-    draws, parts = _draws(case), []
+    draws, agents, parts = _draws(case), len(case.agents), []
+    drawn = {key: np.tile(values, agents) for key, values in draws.values.items()}
     for score in case.scores:
-        for agent, value, gain in zip(case.agents, *_by_draw(case, score, baseline), strict=True):
-            own = {"agent": agent, "score": score, "draw": range(draws.count)}
-            parts.append(pd.DataFrame(own | {"value": value, "gain": gain} | draws.values))
+        value, gain = (each.ravel() for each in _by_draw(case, score, baseline))
+        own = {"agent": np.repeat(case.agents, draws.count), "score": score}
+        own["draw"] = np.tile(np.arange(draws.count), agents)
+        parts.append(pd.DataFrame(own | {"value": value, "gain": gain} | drawn))
     return pd.concat(parts, ignore_index=True)
 
 

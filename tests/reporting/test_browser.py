@@ -148,6 +148,8 @@ def test_back_brings_the_controls_and_the_map_back_together(visit, reports):
 
     before = state()
     page.get_by_role("link", name="Assumptions").click()
+    # The browser tells the page of the new entry a moment later, though sooner than a hand moves.
+    page.evaluate("history.state || new Promise(done => addEventListener('hashchange', done))")
     page.goto(reports["sweep"])
     page.go_back()
     assert state() == before

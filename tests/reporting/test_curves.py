@@ -51,11 +51,11 @@ def test_a_curve_follows_a_swept_number_in_order(supplies):
 
 
 def test_a_curve_follows_an_agents_parameter():
-    results = simulation([ta.EpsilonGreedyAgent(epsilon=e) for e in (1, 0.2, 0.6)]).run(1)
+    results = simulation([ta.EpsilonGreedyAgent(epsilon=e) for e in (0, 1, 0.2, 0.6)]).run(1)
     ax = ta.plot_curve(results)
     x, y = line(ax, ta.EpsilonGreedyAgent.title).T
-    assert (ax.get_xlabel(), x.tolist()) == ("epsilon", [0.2, 0.6, 1])
-    assert y[0] > y[1] > y[2] == 500
+    assert (ax.get_xlabel(), x.tolist()) == ("epsilon", [0, 0.2, 0.6, 1])
+    assert y[1] > y[2] > y[3] == 500
 
 
 def test_a_second_swept_key_gives_further_lines():

@@ -147,6 +147,10 @@ def test_the_finding_of_a_sweep(swept, cases, sentence):
     assert findings.headline(swept(*cases), "positives").endswith(f", {sentence}")
 
 
+def test_a_sweeps_example_is_a_clear_win_if_there_is_one(swept):
+    assert findings.example(swept(LEVEL, B_WINS, B_WINS)).case.settings == {"kits_per_day": 1}
+
+
 def test_a_long_sweep_names_where_each_agent_did_worst_and_best(swept):
     results = swept(A_WINS, B_WINS, LEVEL, key="result_delay")
     row = cells(across.extremes(results, "positives", words.marked))["b"]

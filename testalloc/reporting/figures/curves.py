@@ -16,6 +16,7 @@ from testalloc.reporting import colours, standings, style, words
 from testalloc.reporting.figures import labels, marks, ticks
 from testalloc.reporting.figures.frame import Frame, choose
 from testalloc.results import Results
+from testalloc.results.about import built_in
 from testalloc.results.curves import FURTHER_KITS, SUPPLY_COLUMNS, SUPPLY_KEYS
 from testalloc.results.tables import varied_parameters
 
@@ -176,13 +177,10 @@ def _lines(
 
 def _kind(results: Results, name: str) -> tuple[str, dict[str, Any]]:
     """The name and look of an agent whose variants are the points of one line."""
-    case = results.cases[0]
-    about = next((about for about in case.about.values() if about.name == name), None)
-    title = words.with_place_noun(case, about.title) if about else ""
-    return title or name, {
-        "color": colours.agent_colour(name),
-        "marker": colours.agent_marker(name),
-    }
+    # The class's title, as a variant's can describe its own setting.
+    title = getattr(built_in("Agent").get(name), "title", "")
+    look = {"color": colours.agent_colour(name), "marker": colours.agent_marker(name)}
+    return words.with_place_noun(results.cases[0], title) or name, look
 
 
 def _banded(results: Results, lines: list[Line], sign: int) -> tuple[list[Line], str]:

@@ -108,7 +108,7 @@ def columns(frame: Frame, names: Sequence[str]) -> None:
     def step() -> None:
         font, room = frame.font, frame.across / len(names) - 4
         words = (word.strip() for name in names for word in fitting.words_of(name))
-        level = max(map(font.width, words), default=0) <= room or room > _UPRIGHT * font.size / 2
+        level = max(map(font.width, words), default=0) <= room or room > _UPRIGHT * font.size
         lines = int((room + 4) / font.height("0"))
         named = range(0, len(names), 1 if lines else math.ceil(font.height("0") / (room + 4)))
         shape = (room, 4) if level else (_UPRIGHT * font.size, min(max(lines, 1), 3))

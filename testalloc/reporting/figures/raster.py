@@ -106,9 +106,8 @@ def set_line(text: str, files: tuple[str, ...], size: float, dpi: float) -> _Lin
     font = get_font(files)
     font.clear()
     font.set_size(size, dpi)
-    font.set_text(
-        text, 0, flags=LoadFlags.NO_HINTING
-    )  # hinting is slow, and meant for coarse screens
+    # Hinting is slow, and meant for coarse screens.
+    font.set_text(text, 0, flags=LoadFlags.NO_HINTING)
     font.draw_glyphs_to_bitmap()
     lengths = *font.get_width_height(), font.get_descent(), font.get_bitmap_offset()[0]
     return _Line(np.array(font.get_image()), *(length / _PER_PIXEL for length in lengths))
