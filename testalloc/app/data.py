@@ -187,7 +187,7 @@ def server(
             return None
         panel, clean = table().panel, ui.download_button("clean", "Download the clean table")
         return [
-            views.filled("data.html", panel=panel, **_figures(panel)),
+            views.filled("data.html", panel=panel, file=table().file, **_figures(panel)),
             clean if table().file else None,
         ]
 
@@ -224,7 +224,7 @@ def _control(id: str, question: Question, answer: Any) -> ui.Tag:
 
 
 def _answer(question: Question, sent: Any) -> str | list[str]:
-    chosen = fields.among(question.choices, (sent or ()) if question.several else [sent])
+    chosen = fields.among(question.choices, sent if question.several else [sent])
     require(chosen, f"Tick at least one answer to this: {question.wording}")
     return chosen if chosen[1:] else chosen[0]
 

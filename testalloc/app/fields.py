@@ -52,6 +52,7 @@ class Field:
         return self.checked(input[self.key]())
 
     def _box(self, **attributes: Any) -> ui.Tag:
+        """A labelled input of the browser's own. `app.js` sends False for what it cannot read."""
         id = module.resolve_id(self.key)
         return ui.div(
             ui.tags.label(explained(self.label, self.hint), for_=id, class_="control-label"),
@@ -122,7 +123,7 @@ class Percent(Number):
 
 @dataclass(frozen=True)
 class Day(Field):
-    """A date, which may be left empty. The browser's own date control is bound in `app.js`.
+    """A date, which may be left empty.
 
     Args:
         key, label, hint: As for `Field`.
@@ -132,7 +133,8 @@ class Day(Field):
         return self._box(type="date")
 
     def checked(self, sent: Any) -> datetime.date | None:
-        day = parse_day(sent or None, f"“{self.label}”")
+        require(sent is not False, f"“{self.label}” needs a whole date, or none.")
+        day = parse_day(sent, f"“{self.label}”")
         return day and day.date()
 
 
@@ -151,7 +153,7 @@ class Choice(Field):
         return ui.input_select(self.key, explained(self.label, self.hint), self.choices)
 
     def checked(self, sent: Any) -> str | None:
-        return among(self.choices, [sent])[0] or None
+        return among(self.choices, (sent,))[0] or None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -172,19 +174,20 @@ class Ticks(Field):
         return ui.input_checkbox_group(self.key, label, self.choices, selected=list(self.ticked))
 
     def checked(self, sent: Any) -> list[str]:
-        return among(self.choices, sent or ())
+        return among(self.choices, sent)
 
 
-def among(choices: Collection[str], sent: Iterable[Any]) -> list[str]:
+def among(choices: Collection[str], sent: Any) -> list[str]:
     """The values that a browser sent, if each is a choice that it was offered.
 
     Args:
         choices: What it was offered.
-        sent: What it sent.
+        sent: What it sent: a list, or None if nothing is ticked.
     """
-    values = list(dict.fromkeys(map(str, sent)))
-    require(set(values) <= set(choices), "That is not one of the choices.")
-    return values
+    sent = () if sent is None else sent
+    offered = isinstance(sent, list | tuple) and all(value in list(choices) for value in sent)
+    require(offered, "That is not one of the choices.")
+    return list(sent)
 
 
 def controls(fields: Iterable[Field]) -> list[ui.Tag]:

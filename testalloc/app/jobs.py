@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from shiny import Inputs, Outputs, Session, module, reactive, render, req, ui
@@ -79,7 +80,6 @@ def server(
         extras: Returns what goes beside the button that downloads it.
     """
     steps = [0, 0]  # done, and in all
-    refusal: reactive.Value[InputError | None] = reactive.value(None)
 
     def note(done: int, total: int) -> None:
         steps[:] = done, total
@@ -94,12 +94,8 @@ def server(
     @reactive.effect
     @reactive.event(input.start)
     def start() -> None:
-        try:
+        with suppress(InputError):  # `remark` shows it
             work = prepare()
-        except InputError as error:
-            refusal.set(error)
-        else:
-            refusal.set(None)
             job.cancel()
             job.invoke(work)
 
@@ -120,11 +116,11 @@ def server(
     @render.ui
     @views.or_problem
     def remark() -> ui.TagChild:
-        if job.status() == "cancelled":
+        req(input.start())
+        wanted, status = prepare(), job.status()
+        if status == "cancelled":
             return ui.p("Stopped. Nothing is running.")
-        if refusal() and job.status() != "success":
-            prepare()  # raises for as long as the settings are at fault
-        if job.status() in ("success", "error") and job.result()[0] != prepare():
+        if status in ("success", "error") and job.result()[0] != wanted:
             text = f"The data or settings have changed since this {name} was made. Run it again."
             return ui.p(text, class_="caution")
         return None

@@ -5,15 +5,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import pandas as pd
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
 from testalloc.app import backtest, jobs, rules, uploads, views
 from testalloc.app.fields import Day, Number, controls, values
 from testalloc.app.table import Table
 from testalloc.base.spelling import simplify
+from testalloc.datasets.sources.publishers import check_range
 from testalloc.model.shipping import MOST_KITS, Shipping
 from testalloc.planning import Plan, Planner, findings, plan_brief, plan_workbook
-from testalloc.planning.pages import _maps as plan_maps
+from testalloc.planning.pages import plan_maps
 from testalloc.planning.planner import MOST_DAYS
 from testalloc.reporting import drawing, words
 
@@ -30,7 +32,7 @@ LIMIT_FILES = {
 }
 LATEST_FILES = {
     "previous": ("The previous plan", "Its workbook. Kits then move only for a clear gain."),
-    "stock": ("Unused kits", "Columns county and stock, and on_the_road if any are."),
+    "stock": ("Unused kits", "Columns county and stock, and perhaps on_the_road."),
 }
 LEARNING_FILES = {
     "weights": (
@@ -115,7 +117,10 @@ def server(
 
     @jobs.in_background
     def planner() -> Callable[[], Planner]:
-        return partial(Planner, **learning(), **values(input, [AS_OF]))
+        first, last = table().panel.dates[[0, -1]]
+        if end := AS_OF.read(input):
+            check_range(first, pd.Timestamp(end), first, last)
+        return partial(Planner, **learning(), end=end)
 
     @reactive.calc
     def plan() -> Plan:
@@ -129,13 +134,13 @@ def server(
         made = plan()
         return ui.TagList(
             ui.h2(findings.title(made)),
-            views.filled("findings.html", plan=made, findings=findings.of_plan(made)),
+            views.filled("findings.html", findings=findings.of_plan(made)),
             ui.div(
                 ui.download_button("workbook", "Download the workbook", class_="btn-primary"),
                 ui.download_button("brief", "Download the one-page brief"),
                 class_="actions",
             ),
-            views.filled("maps.html", maps=plan_maps(made)),
+            views.filled("maps.html", maps=plan_maps(made), doubts=made.doubts),
         )
 
     @render.ui

@@ -1,4 +1,4 @@
-// The three things that Shiny's own controls do not do.
+// What Shiny's own controls do not do.
 
 // Send a file to uploads.py. One that is too large is only named, so it is refused at once.
 document.addEventListener("change", async ({ target: chooser }) => {
@@ -30,12 +30,23 @@ document.addEventListener(
   true,
 );
 
-// The browser's own date control, which works by keyboard and on a phone.
+// Numbers and dates. What cannot be read is sent as false, lest it be taken for "no limit".
 Shiny.inputBindings.register(
   Object.assign(new Shiny.InputBinding(), {
-    find: (scope) => $(scope).find("input[type=date]"),
-    getValue: (box) => box.value,
-    getRatePolicy: () => ({ policy: "debounce", delay: 500 }),
+    find: (scope) => $(scope).find("input[type=number], input[type=date]"),
+    getValue(box) {
+      if (!box.value) return box.validity.badInput ? false : null;
+      return box.type === "date" ? box.value : box.valueAsNumber;
+    },
+    getRatePolicy: () => ({ policy: "debounce", delay: 250 }),
     subscribe: (box, send) => $(box).on("input", () => send(true)).on("blur", () => send(false)),
   }),
 );
+
+// A calendar opens at the data's dates, and not at today's.
+$(document).on("focus", "input[type=date]", ({ target: box }) => {
+  ({ first: box.min, last: box.max } = document.querySelector(".in-use").dataset);
+});
+
+// Stop vanishes once it is pressed, which would leave the keyboard nowhere.
+$(document).on("click", ".stop", ({ target }) => target.previousElementSibling.focus());
