@@ -205,7 +205,10 @@ class SupplyCurve:
         found = curve[SUPPLY_COLUMNS["found"]].to_numpy()
         more = curve[SUPPLY_COLUMNS["further"]].to_numpy()
         columns: list[tuple[str, Column]] = [
-            (words.key_name(self._key), [self._supply(kits) for kits in curve[self._key]]),
+            (
+                "supply",
+                [f"{self._supply(n)} {words.key_name(self._key)}" for n in curve[self._key]],
+            ),
             ("kits in all", [words.number(kits) for kits in curve["kits"]]),
             (self._found, [self._estimate(*row) for row in found]),
             ("next 10,000 kits find", [self._estimate(*row) for row in more]),

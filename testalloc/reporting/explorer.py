@@ -75,6 +75,7 @@ def explorer(case: Case, agent: str) -> dict[str, Any]:
                 "kits": _scale(drawing.KITS_COLOURS, shading.GAMMA, kits / units, mean_kits),
                 "rates": _scale(drawing.RATE_COLOURS, 1, rates, mean_rates),
             },
+            "setting": words.case_name(case),
             "rough": bool(case.draws),
             "noValue": drawing.NO_VALUE,
         },

@@ -202,6 +202,12 @@ def test_printing_unfolds_every_table_and_drops_the_controls(visit):
     assert page.locator("details[open]").count() == 0
 
 
+def test_a_sweeps_tables_of_places_name_their_case(visit):
+    page = visit("sweep")
+    for table in ("months", "places"):
+        assert "(result delay 0)" in page.inner_text(f"#{table} caption")
+
+
 def test_the_page_reads_without_scripts(visit):
     page = visit("plain", java_script_enabled=False)
     assert page.locator("#controls").is_hidden()

@@ -136,7 +136,7 @@ function period(steps) {
 
 function show() {
   const steps = whole.checked ? STEPS : [step.valueAsNumber];
-  const policy = agent.selectedOptions[0].text;
+  const policy = agent.selectedOptions[0].text + (run.setting && ` (${run.setting})`);
   const showing = `${policy}, ${period(steps)}`;
   const everywhere = run.places.map((_, where) => totals(where, steps));
   const { where, kits, positives, rates } = everywhere[place.value];
