@@ -14,7 +14,7 @@ from testalloc.datasets.clean.reports import Reports
 from testalloc.datasets.clean.rows import BASIS, MODELLED
 from testalloc.datasets.clean.series import daily_counts
 from testalloc.datasets.provenance import Provenance
-from testalloc.datasets.recency import SILENT_DAYS, incomplete_days
+from testalloc.datasets.recency import LATE_DAYS, SILENT_DAYS, incomplete_days
 from testalloc.places.county import County, labels, populations
 
 MEASURED, NO_REPORTS = "measured", "no reports"
@@ -143,9 +143,7 @@ class Panel:
     @property
     def silent(self) -> np.ndarray:
         """For each county, whether it has had no result for over a fortnight."""
-        return (
-            (self.dates[-1] - self.last_results.fillna(self.dates[0])).dt.days > SILENT_DAYS
-        ).to_numpy()
+        return self._ages > SILENT_DAYS
 
     @property
     def doubts(self) -> tuple[str, ...]:
@@ -257,12 +255,12 @@ class Panel:
     @cached_property
     def _on_last_days(self) -> tuple[str, ...]:
         sentences = []
-        if self.silent.any():
+        if (late := self._ages > LATE_DAYS).any():
             ages = (
                 f"{name} (its last are {(self.dates[-1] - day).days} days old, from {day.date()})"
                 if pd.notna(day)
                 else f"{name} (none at all)"
-                for name, day in self.last_results[self.silent].items()
+                for name, day in self.last_results[late].items()
             )
             sentences.append(f"{_SILENT} have come from {listing(ages)}.")
         if (incomplete := np.isnan(self.complete_tests) & ~np.isnan(self.tests)).any():
@@ -273,6 +271,10 @@ class Panel:
                 "reported. A plan leaves those days out."
             )
         return tuple(sentences)
+
+    @property
+    def _ages(self) -> np.ndarray:
+        return (self.dates[-1] - self.last_results.fillna(self.dates[0])).dt.days.to_numpy()
 
     @property
     def _stopped(self) -> np.ndarray:
@@ -300,4 +302,5 @@ class Panel:
 
 
 def _extent(modelled: np.ndarray, unit: str) -> str:
-    return "" if modelled.all() else f" on {modelled.sum():,} {unit} without test counts"
+    count = f"{modelled.sum():,} {unit}" if modelled.sum() > 1 else f"one {unit[:-1]}"
+    return "" if modelled.all() else f" on {count} without test counts"

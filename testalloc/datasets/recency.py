@@ -5,12 +5,14 @@ import numpy as np
 from testalloc.base.arrays import Floats
 
 SILENT_DAYS = 14  # without a result: a place that reports weekly has missed two reports
+LATE_DAYS = 7  # after this many a plan says how old the results are, though it still trusts them
 
 _LATEST = 14  # days that may still be filling up
 # A day is short if it has under this share of the fewest negatives seen on that weekday in the
 # weeks before. Testing does fall by a third in a holiday week, so older days need a lower share.
 _SHORT, _SHORT_IF_OLDER = 0.6, 0.35
 _ALL_SHORT = 0.5  # the same for the whole table, where no rise in positivity confirms it
+_SAGGING = 0.9  # the same, for the days just before those that are short
 _WEEKS_BEFORE = 4
 _FEWEST_USUAL = 20  # negatives; a smaller count halves by chance
 _RISE, _ERRORS = 1.5, 3  # positivity must be this many times the usual, plus standard errors
@@ -67,6 +69,10 @@ def incomplete_days(positives: Floats, tests: Floats) -> np.ndarray:
     both = np.isfinite(usual) & ~unknown
     now, then = (np.where(both, n, 0).sum(axis=1, keepdims=True) for n in (negatives[last], usual))
     incomplete[last] |= run((now < _ALL_SHORT * then) & (then >= _FEWEST_USUAL) & in_last_week)
+
+    # Results fill in by degrees, so the days that lead up to a short run may lack some too.
+    sagging = (negatives[last] < _SAGGING * usual) & (_SAGGING * found[last] > rate * done[last])
+    incomplete[last] |= run(incomplete[last] | (sagging & in_last_week)) & incomplete.any(axis=0)
     return incomplete
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from testalloc.base.arrays import Floats
 from testalloc.datasets.clean import repair
 from testalloc.datasets.clean.reports import Reports
-from testalloc.datasets.clean.untested import estimate_withheld, share_lumps
+from testalloc.datasets.clean.untested import estimate_withheld, share_lumps, share_positives
 from testalloc.datasets.rates import backlog_threshold
 from testalloc.datasets.recency import SILENT_DAYS
 from testalloc.datasets.recognise.headers import CUMULATIVE, DAILY
@@ -54,6 +54,10 @@ class _Repair:
         if role is None or np.isnan(self.values[role]).all():
             tests = np.full(positives.shape, np.nan)
         else:
+            if role == "tests":
+                counted = np.where(self._covered("positives"), repaired[role].counts, 0)
+                positives, shared = share_positives(positives, counted)
+                self._doubt("Shared a lump of positives among the tests before it,", shared)
             tests = self._tests(role, positives, repaired[role].counts)
         spans = self.calendar.spans
         if self.calendar.lumped:

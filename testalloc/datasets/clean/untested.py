@@ -1,4 +1,6 @@
-"""Positives whose tests come later, and tests whose positives are withheld."""
+"""Positives and tests that are not reported together: one comes later, or is withheld."""
+
+from itertools import pairwise
 
 import numpy as np
 
@@ -7,6 +9,9 @@ from testalloc.base.shrinkage import shrunk
 from testalloc.datasets.rates import PRIOR_TESTS, trailing_mean
 
 _AROUND = 14  # days on each side that set a place's pace of testing: two weekly lumps
+_TELLING = 10  # positives; where this many are due, finding none has a chance of 1 in 22,000
+_HABIT = 3  # lumps of positives; fewer may be outbreaks
+_TRICKLE = 0.2  # of that pace; so few tests leave the positives waiting for more
 _ROUNDS = 8  # of estimating a place's rate and its withheld counts from each other
 
 
@@ -32,7 +37,7 @@ def share_lumps(
     for county in np.flatnonzero(waiting.any(axis=0)):
         found, done = positives[:, county], tests[:, county]
         pace, usual_found = (_pace(counts, usable[:, county]) for counts in (done, found))
-        ends = np.flatnonzero((done > found) | ~usable[:, county])
+        ends = np.flatnonzero((done > np.fmax(found, _TRICKLE * pace)) | ~usable[:, county])
         days = np.flatnonzero(waiting[:, county])
         which, firsts = np.unique(np.searchsorted(ends, days), return_index=True)
         for first, last in zip(days[firsts], ends[which[which < len(ends)]], strict=False):
@@ -47,6 +52,36 @@ def share_lumps(
                 done[span] = found[span] + np.diff(negatives * np.arange(length + 1) // length)
                 shared[span, county] = True
     return tests, shared
+
+
+def share_positives(positives: Floats, tests: Floats) -> tuple[Floats, np.ndarray]:
+    """Where tests come daily and positives in lumps, give each lump to the tests before it.
+
+    Returns the positives, and a mask of the days that shared a lump.
+
+    Args:
+        positives: New counts, shaped (days, counties).
+        tests: Likewise, with 0 where none were reported.
+
+    >>> positives = np.array([[30.0], *[[0], [0], [30]] * 3])
+    >>> share_positives(positives, np.full((10, 1), 100.0))[0][-3:].ravel().tolist()
+    [10.0, 10.0, 10.0]
+    """
+    after_none = (positives[1:] > _TELLING) & (positives[:-1] == 0) & (tests[:-1] > 0)
+    shared, positives = np.zeros(tests.shape, dtype=bool), positives.copy()
+    for county in np.flatnonzero(after_none.sum(axis=0) >= _HABIT):
+        found, done = positives[:, county], tests[:, county]
+        ends = np.flatnonzero(found) + 1
+        lumps = [
+            slice(first, end)
+            for first, end in pairwise(ends)
+            if end - first <= _AROUND
+            and found[end - 1] * done[first : end - 1].sum() > _TELLING * done[first:end].sum()
+        ]
+        for span in lumps if len(lumps) >= max(_HABIT, len(ends) / 10) else ():
+            so_far = found[span].sum() * done[span].cumsum() // done[span].sum()
+            found[span], shared[span, county] = np.diff(so_far, prepend=0), True
+    return positives, shared
 
 
 def estimate_withheld(shown: Floats, most: Floats, tests: Floats) -> Floats:
