@@ -8,6 +8,8 @@ from typing import Any
 
 from testalloc.base.spelling import phrase
 
+_EXPRESSION = re.compile(r"^[ -~]*$|[\[|\\]")  # any other entry is a word as it is spelled
+
 
 @cache
 def section(name: str) -> Any:
@@ -34,7 +36,7 @@ def pattern(expression: str) -> re.Pattern[str]:
 
 def _any_of(name: str) -> str:
     entries = section("words")[name]
-    spelled = (entry if entry.isascii() or "[" in entry else phrase(entry) for entry in entries)
+    spelled = (entry if _EXPRESSION.search(entry) else phrase(entry) for entry in entries)
     return f"(?:{pattern('|'.join(spelled)).pattern})"
 
 

@@ -12,8 +12,8 @@ from testalloc.places.census import find_state
 from testalloc.places.county import County, labels
 
 _KIND = re.compile(
-    r"^county of | (county|co|parish|(city and )?borough|census area|municip(ality|io)|"
-    r"planning region)$"
+    r"^county of | (county( [a-z]{2})?|co|cn?ty|parish|(city and )?borough|census area|"
+    r"municip(ality|io)|planning region)$"
 )
 _SHORT = {"saint": "st", "sainte": "ste", "and": ""}
 

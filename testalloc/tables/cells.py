@@ -15,8 +15,8 @@ from testalloc.base.vocabulary import pattern
 _NUMBER = r"[-+]?([1-9]\d{{0,2}}([{group}]\d{{3}})+|\d*)([{mark}]\d*)?([eE][-+]?\d+)?"
 _OTHER_MARK = {".": ",", ",": "."}
 _LARGEST_COUNT = 1e12  # a hundred times the world's population
-_BELOW = r"(?:<|(?:less|fewer) than|under|below) ?(\d+)\*?"
-_AT_MOST = r"(?:<=|≤|[01] ?(?:[-–]|to)) ?(\d+)|(\d+) or (?:less|fewer)"
+_BELOW = r"(?:n ?|> ?0 and )?<below> ?(\d+)(?:\.0)?\D*|(\d+)未満"
+_AT_MOST = r"(?:n ?)?(?:<=|≤|[01] ?(?:[-–~〜]|to)) ?(\d+)\D*|(\d+) or (?:less|fewer)"
 _PLACEHOLDERS = (-99, -999, -9999, -99999)
 
 ISO_WEEKS, MMWR_WEEKS, MONTHS = "iso-weeks", "mmwr-weeks", "months"
@@ -30,8 +30,13 @@ DATE_ORDERS = {"mdy": "month first", "dmy": "day first"}
 _ISO_DAY = r"\d{4}-\d\d-\d\d"
 _TIME = r"(?i)[T ,]+\d{1,2}:\d\d.*"
 _DAY_AND_MONTH = r"^(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{4}|\d\d)$"
-_YEAR_AND_NUMBER = r"(?i)^((?:19|20)\d\d)([-/_ ]*(?:W|WK|KW|S|M)|[-/_ ]|\B)(\d\d?)(?:\.0)?$"
+_PERIOD_MARK = r"(?:WEEK|WK|KW|SE|[WSVM])?"
+_YEAR_AND_NUMBER = (  # 2021.1 is not read, as it may be 2021.10 that a spreadsheet has shortened
+    rf"(?i)^((?:19|20)\d\d)([-/_ ]*{_PERIOD_MARK} ?|\.(?=\d\d))(\d\d?)(?:\.0)?$"
+)
+_NUMBER_AND_YEAR = rf"(?i)^({_PERIOD_MARK}) ?(\d\d?)[-/., ]+((?:19|20)\d\d)$"
 _MONTH_AND_YEAR = r"[A-Za-z]{3,9}[- ]\d{4}"
+_RANGE_START = r"^[-/.\d]{8,10} (?:to|[-–]) "
 _WHOLE_DATE = (  # year, month and day are all there, so the parser has none to make up
     r"\d{8}|\d{4}\D+\d\d?\D+\d\d?|\d{4}\W[A-Za-z]+\W\d\d?|"
     r".*[A-Za-z]{3}\W+\d\d?\D+\d{4}|\D*\d\d?\W?[A-Za-z ]{3,}\W*(\d\d){1,2}"
@@ -120,14 +125,14 @@ def period_of(column: pd.Series, periods: str | None = None) -> str | None:
     'iso-weeks'
     """
     require_choice("periods", periods or MONTHS, PERIODS)
-    text, header = _distinct_text(column), simplify(column.name)
+    text, header = _plain_dates(_distinct_text(column)), simplify(column.name)
     parts = text.str.extract(_YEAR_AND_NUMBER).dropna()
     if parts.empty:
         return MONTHS if text.str.fullmatch(_MONTH_AND_YEAR).any() else None
     if periods:
         return periods
     years, marks, numbers = parts[0].astype(int), "".join(parts[1]).upper(), parts[2].astype(int)
-    if re.search("[WS]", marks) or pattern("<week>").search(header) or numbers.max() > 12:
+    if re.search("[WSV]", marks) or pattern("<week>").search(header) or numbers.max() > 12:
         # ISO and MMWR give a 53rd week to different years.
         only_mmwr = any(pd.isna(_last_day(year, 53, ISO_WEEKS)) for year in years[numbers == 53])
         return MMWR_WEEKS if only_mmwr or pattern("<mmwr>").search(header) else ISO_WEEKS
@@ -181,8 +186,8 @@ def _as_text(column: pd.Series) -> pd.Series:
 
 
 def _most(cell: str) -> float:
-    if below := re.fullmatch(_BELOW, cell):
-        return int(below[1]) - 1
+    if below := pattern(_BELOW).fullmatch(cell):
+        return int(below[below.lastindex or 0]) - 1
     if at_most := re.fullmatch(_AT_MOST, cell):
         return int(at_most[1] or at_most[2])
     return np.inf if pattern("<withheld>").fullmatch(cell) else np.nan
@@ -213,7 +218,8 @@ def _numbers(text: pd.Series, decimal: str | None, whole: bool) -> pd.Series:
     numbers = point if decimal == "." else comma
     unread = text[numbers.isna().to_numpy()]
     no_count = pattern(f"<not_given>|<withheld>|{_BELOW}|{_AT_MOST}")
-    refuse(unread, unread.str.lower().map(no_count.fullmatch).isna(), "is not a number")
+    way_out = ". Correct it, or write a withheld count as <5 or *" * whole
+    refuse(unread, unread.str.lower().map(no_count.fullmatch).isna(), "is not a number" + way_out)
     return numbers
 
 
@@ -233,10 +239,18 @@ def _with_mark(text: pd.Series, mark: str) -> pd.Series:
 def _dates(text: pd.Series, date_order: str | None, periods: str | None) -> pd.Series:
     if text.str.fullmatch(_ISO_DAY).all():  # as in most files; this is ten times as quick
         return pd.to_datetime(text, format="%Y-%m-%d", errors="coerce").dt.as_unit("s")
-    text = text.str.replace(_TIME, "", regex=True).str.removesuffix(".0")
+    text = _plain_dates(text)
     readings = _calendar_dates(text, date_order), *_serial_dates(text), *_periods(text, periods)
     days = [reading.dt.normalize().to_numpy("datetime64[s]") for reading in readings]
     return pd.Series(np.fmin.reduce(days), text.index)  # no spelling fits two of them
+
+
+def _plain_dates(text: pd.Series) -> pd.Series:
+    """Without times of day or the starts of ranges, and with a week's or month's year in place."""
+    text = text.str.replace(f"{_TIME}|{_RANGE_START}", "", regex=True).str.removesuffix(".0")
+    if pattern("<month>").search(simplify(text.name)):  # Jan-21, as a spreadsheet shows a month
+        text = text.str.replace(r"^([A-Za-z]{3})-(\d\d)$", r"\1 20\2", regex=True)
+    return text.str.replace(_NUMBER_AND_YEAR, r"\3-\1\2", regex=True)
 
 
 def _calendar_dates(text: pd.Series, date_order: str | None) -> pd.Series:

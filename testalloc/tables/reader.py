@@ -18,13 +18,20 @@ from testalloc.tables.cells import parse_numbers
 from testalloc.tables.documents import Document, open_documents, reading, source_name
 
 Source: TypeAlias = str | Path | pd.DataFrame
-Expected: TypeAlias = Collection[str | re.Pattern[str]]  # headers, or patterns for their keys
+# For each column, its header or the patterns that its header's key may fit.
+Expected: TypeAlias = Collection[str | Sequence[re.Pattern[str]]]
 
 _SEPARATORS = "\t;,|"
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]  # in order of preference
-_OTHER_ENCODINGS = ["cp1250", "cp1252", "iso8859-2", "cp1251", "cp1254", "cp932", "gbk", "cp949"]
-# No Western word has a symbol among its letters, or four accented letters in a row.
-_NOT_WESTERN = re.compile("[£¥³¹¼¾¿][A-Za-zÀ-ÿ]|[A-Za-zÀ-ÿ][£¥¹¼¾¿ƒŸ]|[À-ÿ]{4}")
+_OTHER_ENCODINGS = [
+    *("cp1250", "cp1252", "iso8859-2", "cp1251", "cp1253", "cp1254", "cp1257", "mac_roman"),
+    *("cp932", "gbk", "cp949"),
+]
+# No Western word has a symbol among its letters, four accented letters in a row, ì before
+# another accented letter, or ñ before no vowel.
+_NOT_WESTERN = re.compile(
+    "[£¥³¹¼¾¿][A-Za-zÀ-ÿ]|[A-Za-zÀ-ÿ][£¥¹¼¾¿ƒŸ]|[À-ÿ]{4}|ì[À-ÿ]|[a-z]ñ[^aeiouà-ü]"
+)
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _HEADER_WITHIN = 50  # rows
 
@@ -217,7 +224,9 @@ def _fit(row: Sequence[object], expect: Expected) -> int:
     texts = (cell for cell in row[:200] if isinstance(cell, str) and len(cell) < 80)
     keys = [header_key(text) for text in texts if not re.search(r"\d[-/.]\d", text)]
     return sum(
-        header_key(name) in keys if isinstance(name, str) else any(map(name.fullmatch, keys))
+        header_key(name) in keys
+        if isinstance(name, str)
+        else any(any(map(spelling.fullmatch, keys)) for spelling in name)
         for name in expect
     )
 

@@ -20,9 +20,9 @@ from testalloc.datasets.recognise.kinds import count_kinds, is_kit_log
 from testalloc.datasets.recognise.layout import Layout, lay_out
 from testalloc.datasets.recognise.place_columns import place_noun, settle_places
 from testalloc.datasets.recognise.places import covers_its_states
-from testalloc.datasets.recognise.reading import DROP, Reading
+from testalloc.datasets.recognise.reading import DROP, KEEP, Reading
 from testalloc.datasets.sources.publishers import SourceTable
-from testalloc.places.census import NEW_YORK_CITY
+from testalloc.places.census import MANHATTAN, NEW_YORK_CITY
 from testalloc.places.county import County
 from testalloc.tables.cells import PERIODS, period_of
 
@@ -122,24 +122,27 @@ def _without_strays(
 def _without_totals(reports: Reports, how: Reading, notes: list[str]) -> Reports:
     """Leave out a region that is listed beside its own districts. No US county is such a sum."""
     places = reports.counties
-    candidates = np.array([not (p.fips and p.state) or p.fips == NEW_YORK_CITY for p in places])
+    city = {NEW_YORK_CITY} if any(place.fips == MANHATTAN for place in places) else set()
+    candidates = np.array([not (p.fips and p.state) or p.fips in city for p in places])
     candidates[list(kept_places(places, how))] = False
     if not candidates.any():
         return reports
     counts = reports.new_counts()
-    totals = sums.totalling_places(counts, candidates)
-    kept = ~np.isin(range(len(places)), list(totals))
-    near = sums.nearly_totalling_place(counts[..., kept])
-    if near is not None and candidates[kept][near]:
-        name = reports.of_places(kept).counties[near].name
-        wording = f"{name!r} has about as many positives as all other places. Is it their total?"
-        raise asking(Question(wording, "places", {DROP: "it is their total"} | OWN_PLACE, name))
+    # Where small counts of positives are withheld, only the tests still add up.
+    totals, doubtful = sums.totalling_places(
+        counts[-1:] if "withheld" in reports.values else counts, candidates
+    )
+    if doubtful:
+        wording = "{!r} has about the counts of some other places together. Is it their total?"
+        choices = {DROP: "it is their total", KEEP: OWN_PLACE[KEEP]}
+        names = (places[at].name for at in doubtful)
+        raise asking(*(Question(wording.format(name), "places", choices, name) for name in names))
     if totals:
-        named = listing((places[total].name for total in sorted(totals)), most=20)
+        named = listing((places[total].name for total in totals), most=20)
         notes.append(
             f"Left out places that are the sum of others: {named}. Keep one with --place NAME=keep."
         )
-    return reports.of_places(kept)
+    return reports.of_places(~np.isin(range(len(places)), totals))
 
 
 def _what_was_read(layout: Layout, period: str | None, reports: Reports) -> list[str]:
@@ -158,8 +161,7 @@ def _what_was_read(layout: Layout, period: str | None, reports: Reports) -> list
             if len(reports.calendar.reports) > 1
             else "Took the running totals as one day's counts, as there is only one date."
         )
-    of_tests = {"test", "tests", "tested", "testing"}
-    unread = [header for header in layout.others if of_tests & set(words(header))]
+    unread = [h for h in layout.others if any(word.startswith("test") for word in words(h))]
     if unread and len(kinds) == 1:
         sentences.append(
             f"Found no count of tests; if {unread[0]!r} is one, name it with --column tests=HEADER."

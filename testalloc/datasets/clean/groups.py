@@ -45,7 +45,8 @@ def assign_groups(
     if not others.empty:
         rows["rest"] = pd.util.hash_pandas_object(others, index=False)
     labels = pd.DataFrame(
-        {h: others[h].astype("str").fillna("") for h in others if _is_label(others[h])}, rows.index
+        {h: others[h].astype("str").fillna("") for h in others if _is_label(others[h], rows)},
+        rows.index,
     )
     undecided = [header for header in _splitting(rows, labels) if not _is_chosen(header, how)]
     for header in undecided:
@@ -93,7 +94,7 @@ def drop_repeats(
         earlier = rows.duplicated(key, keep="last")
         notes.append(f"Left out rows that a later one replaces: line {_lines(rows[earlier])}.")
         return rows[~earlier]
-    if repeats != "add" and (cumulative or (not repeats and _is_restated(rows, key))):
+    if repeats != "add" and (cumulative or (not repeats and _is_stacked(rows, key))):
         raise asking(_last_or_added(rows[later] if rivals.empty else rivals, cumulative, places))
     notes.append(
         f"Added rows to earlier ones for the same county and day: line {_lines(rows[later])}."
@@ -117,6 +118,15 @@ def _last_or_added(rivals: pd.DataFrame, cumulative: bool, places: Sequence[Coun
     )
     choices = {"last": "a later row replaces an earlier one", "add": "they add up"}
     return Question(wording, "repeats", choices)
+
+
+def _is_stacked(rows: pd.DataFrame, key: list[str]) -> bool:
+    """Whether rows give the same figures again, or the table goes back to repeat whole days."""
+    later, earlier = rows.duplicated(key), rows.duplicated(key, keep="last")
+    of_those_days = rows["date"].isin(rows["date"][later])
+    whole_days = (later | earlier)[of_those_days].all() and rows["date"][later].nunique() > 1
+    goes_back = rows["line"][later].min() > rows["line"][earlier & ~later].max()
+    return bool(whole_days and goes_back) or _is_restated(rows, key)
 
 
 def _is_restated(rows: pd.DataFrame, key: list[str]) -> bool:
@@ -155,14 +165,16 @@ def _is_chosen(header: str, how: Reading) -> bool:
     return header_key(header) in map(header_key, how.where)
 
 
-def _is_label(column: pd.Series) -> bool:
-    """Text, or numbers under a header like "age": not a measurement such as deaths."""
+def _is_label(column: pd.Series, rows: pd.DataFrame) -> bool:
+    """Text, or numbers that name a day's rows: not a measurement such as deaths."""
     if is_grouping(column.name) or pattern("<version>").search(phrase(column.name)):
         return True
     cells = column.dropna().astype("str")
     is_serial = cells.nunique() > max(5, len(cells) / 2)  # an identifier, or a remark
     is_text = cells.str.contains(r"\pL|\d[-+/]").mean() > 0.5 or looks_like_dates(column)
-    return bool(is_text and not is_serial)
+    by_day = column.groupby([rows[key] for key in _DAY]).nunique()
+    on_most_days = len(by_day) > _FEWEST_RESTATED and (by_day == cells.nunique()).mean() > 0.9
+    return bool((is_text and not is_serial) or on_most_days)
 
 
 def _splitting(rows: pd.DataFrame, labels: pd.DataFrame, within: Sequence[str] = ()) -> list[str]:
@@ -231,7 +243,9 @@ def _inner_bands(labels: pd.Series) -> list[str]:
 def _adds_up(labels: pd.Series) -> bool:
     """Whether a column's header or values show parts that do not overlap, and no total of them."""
     header, values = phrase(labels.name), list(map(phrase, labels.unique()[:_MOST_LABELS]))
-    if pattern("<version>").search(header) or any(map(pattern("<all_parts>").fullmatch, values)):
+    apart = pattern("<version>").search(header) or pattern("<pathogen>").search(" ".join(values))
+    apart = apart or pattern("<pathogen>").search(header)
+    if apart or any(map(pattern("<all_parts>").fullmatch, values)):
         return False
     # Ages beside sexes, in one column, would count each case twice.
     kinds = (pattern(f"{kind}|<unknown>|other|") for kind in section("words")["part_values"])

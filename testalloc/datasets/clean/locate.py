@@ -9,10 +9,11 @@ import pandas as pd
 
 from testalloc.base.errors import listing, require, suggest
 from testalloc.base.questions import Question, as_choices, asking
-from testalloc.base.spelling import simplify
+from testalloc.base.spelling import phrase, simplify
+from testalloc.base.vocabulary import pattern
 from testalloc.datasets.clean.rows import MERGED_CELLS
 from testalloc.datasets.recognise.layout import Layout
-from testalloc.datasets.recognise.place_columns import no_codes
+from testalloc.datasets.recognise.place_columns import is_code, no_codes
 from testalloc.datasets.recognise.places import (
     Spelling,
     identify,
@@ -29,7 +30,7 @@ from testalloc.tables.cells import refuse
 NO_PLACE = -1
 OWN_PLACE = {KEEP: "a place of its own", DROP: "leave it out"}
 
-_SAME_NAME = 0.8  # difflib's ratio for one changed letter in five
+_SAME_NAME = 0.85  # difflib's ratio; North Clinic and South Clinic have 0.82
 
 
 def locate(
@@ -48,6 +49,8 @@ def locate(
     said = _said(names, how.places)
     names["name"] = names["name"].mask(said.notna() & ~said.isin(OWN_PLACE), said)
     kept = set(names["name"][said == KEEP])
+    coded = is_code(layout.headers.get("code", ""))  # a region may stand in for a code
+    twins = list(_sharing_a_code(names[said.isna()], rows, row_name)) if coded else []
     uncoded = _by_code(names, notes) if "code" in layout else False
     gone = (said == DROP) | (uncoded & (said != KEEP))
     spellings = [Spelling(*cells) for cells in names[~gone][["name", "state", "fips"]].to_numpy()]
@@ -64,7 +67,7 @@ def locate(
     )
     if nowhere:
         notes.append(f"Left out rows that are about no one county: {nowhere}.")
-    if questions := [*_garbled(placed, state), *_renamed(placed)]:
+    if questions := [*twins, *_doubtful(placed, state, "fips" in layout), *_renamed(placed)]:
         raise asking(*questions)
     places = sorted(set(placed["place"]), key=_alphabetical)
     position = {place: index for index, place in enumerate(places)}
@@ -84,20 +87,15 @@ def kept_places(places: Sequence[County], how: Reading) -> set[int]:
 
 def _names(layout: Layout, rows: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     """Each distinct way of naming a place, with its first and last reports; and each row's way."""
-    cells = pd.DataFrame(index=rows.index)
-    for column, role in {
-        "name": "county",
-        "state": "state",
-        "fips": "fips",
-        "code": "code",
-    }.items():
-        cells[column] = layout[role].array if role in layout else ""
+    roles = {"name": "county", "state": "state", "fips": "fips", "code": "code"}
+    cells = pd.DataFrame({c: layout[r].array for c, r in roles.items() if r in layout}, rows.index)
     if "county" not in layout and "fips" not in layout:
         cells["name"] = "Site"
     elif "fips" not in layout and simplify(layout.headers["county"]) == "county":
         cells["fips"] = cells["name"]  # a code counts as FIPS only under a header this American
     row_name = cells.groupby(list(cells), dropna=False, sort=False).ngroup().to_numpy()
-    names = cells[~pd.Series(row_name).duplicated().to_numpy()].map(_text).reset_index(drop=True)
+    names = cells[~pd.Series(row_name).duplicated().to_numpy()].map(_text)
+    names = names.reindex(columns=list(roles), fill_value="").reset_index(drop=True)
     unnamed = (names["name"] + names["fips"] == "").to_numpy()[row_name]
     if unnamed.mean() > 0.5 and "county" in layout:
         reason = f"names no place, like most rows. {MERGED_CELLS}"
@@ -106,6 +104,7 @@ def _names(layout: Layout, rows: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray
     spans = reports.agg(
         first=("report", "min"),
         last=("report", "max"),
+        reports=("report", "size"),
         least=("positives", "min"),
         most=("positives", "max"),
     )
@@ -134,8 +133,7 @@ def _by_code(names: pd.DataFrame, notes: list[str]) -> pd.Series:
     codes = names["code"]
     coded = ~codes.isin(no_codes(codes.unique()))
     for _, own in names[coded].sort_values("last").groupby("code"):
-        in_turn = (own["first"].to_numpy()[1:] > own["last"].to_numpy()[:-1]).all()
-        if len(own) > 1 and in_turn and own["name"].nunique() > 1:
+        if own["name"].nunique() > 1 and _in_turn(own):
             latest = own["name"][own["name"] != ""].iloc[-1]
             old = listing(own["name"][own["name"] != latest].replace("", "(blank)"))
             notes.append(f"Took {old} for {latest}, which has the same code.")
@@ -150,6 +148,27 @@ def _by_code(names: pd.DataFrame, notes: list[str]) -> pd.Series:
             names.loc[shared, "name"] += " (" + codes[shared] + ")"
     has_code = coded.groupby(names["name"]).transform("any")
     return ~has_code & (has_code.mean() > 0.5)
+
+
+def _in_turn(names: pd.DataFrame) -> bool:
+    """Whether each name's reports end before the next one's begin."""
+    return bool((names["first"].to_numpy()[1:] > names["last"].to_numpy()[:-1]).all())
+
+
+def _sharing_a_code(
+    names: pd.DataFrame, rows: pd.DataFrame, row_name: np.ndarray
+) -> Iterator[Question]:
+    """Names that overlap in time under one code, but never give two counts for one day."""
+    names = names[~names["code"].isin(no_codes(names["code"].unique())) & (names["name"] != "")]
+    for code, own in names[names.duplicated("code", keep=False)].groupby("code"):
+        own = own.sort_values(["last", "reports"])
+        *others, latest = own["name"].drop_duplicates(keep="last")
+        counts = rows[np.isin(row_name, own.index)].groupby("date")["positives"].nunique()
+        if not _in_turn(own) and counts.max() <= 1:
+            for name in others:
+                wording = f"{name!r} and {latest!r} share the code {code}. Are they one place?"
+                choices = {latest: "they are one", KEEP: OWN_PLACE[KEEP]}
+                yield Question(wording, "places", choices, name)
 
 
 def _whole_city(names: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -168,22 +187,31 @@ def _whole_city(names: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return names
 
 
-def _garbled(names: pd.DataFrame, wanted: str | None) -> Iterator[Question]:
-    """Among US counties, a name that is nearly a county's is likelier a slip than a new place."""
-    states = {place.state for place in names["place"] if place.fips and place.state}
+def _doubtful(names: pd.DataFrame, wanted: str | None, coded: bool) -> Iterator[Question]:
+    """Names that may say "not known", or among US counties may be a slip for one of them."""
+    is_county = np.array([bool(place.fips and place.state) for place in names["place"]])
+    states = {place.state for place in names["place"][is_county]}
     if not states and wanted and (home := census.find_state(wanted)):
-        is_county = (names["name"] == names["fips"]).all()  # the header says "county"
-        states = {home.name} if is_county else states
-    doubted = names[~names["kept"]].drop_duplicates("name")
-    for name, place in zip(doubted["name"], doubted["place"], strict=True):
-        if not place.fips and states and (not wanted or in_state(place, wanted)):
-            near = near_counties(place.name, [place.state] if place.state else states)
-            spelled = (
-                c.name if place.state or len(states) == 1 else f"{c.name}, {c.state}" for c in near
+        states = {home.name} if (names["name"] == names["fips"]).all() else states
+    doubted = names[~names["kept"] & np.array([not place.fips for place in names["place"]])]
+    # In a table without codes, a name may have just the days that one county lacks.
+    counted = names[is_county & (not coded)].groupby("place", sort=False)["reports"].sum()
+    lacking = (names["last"].max() + 1 - counted).loc[lambda days: days > 0]
+    fills = {lacking.iloc[0]: list(lacking.index)} if len(lacking) == 1 else {}
+    for row in doubted.drop_duplicates("name").itertuples():
+        name, place = row.name, row.place
+        if wanted and not in_state(place, wanted):
+            continue
+        near = near_counties(name, [place.state] if place.state else states) if states else []
+        if near := near or fills.get(row.reports, []):
+            one_state = place.state or len(states) == 1
+            spelled = (c.name if one_state else f"{c.name}, {c.state}" for c in near)
+            wording = f"{name!r} is no county. Which place is it?"
+            yield Question(wording, "places", as_choices(spelled) | OWN_PLACE, name)
+        elif pattern(r"<negation> \D+").fullmatch(phrase(name)) and "-" not in name:
+            yield Question(
+                f"Is {name!r} a place?", "places", dict(reversed(OWN_PLACE.items())), name
             )
-            if near:
-                wording = f"{name!r} is no county. Which place is it?"
-                yield Question(wording, "places", as_choices(spelled) | OWN_PLACE, name)
 
 
 def _renamed(names: pd.DataFrame) -> Iterator[Question]:

@@ -18,7 +18,7 @@ MERGED_CELLS = "If cells are merged, unmerge them and fill every row"
 BASIS, MODELLED = "basis", "modelled"  # a column, and its mark for rows whose tests are estimates
 
 _SMALL_COUNT = 100  # no publisher calls a larger count small enough to withhold
-_SMALLEST_SHOWN = (3, 20)  # publishers show counts from 3, 5, 6, 8, 10, 11 or 20
+_SMALLEST_SHOWN = range(3, 21)  # publishers show counts from 3, 5, 6, 8, 10, 11 or 20
 _FEWEST_MARKS = 3  # it takes a few to show a rule
 _FEWEST_OWN_DATES = 14  # beyond a long gap; fewer may be January's, typed with last year
 
@@ -33,8 +33,8 @@ def data_rows(layout: Layout, notes: list[str]) -> Layout:
     filled = layout.table.notna().sum(axis=1)
     dates = layout["date"].astype("str")
     is_row = (dates != layout.headers["date"]) & (filled > (layout.table.shape[1] > 2))
-    no_date = pattern(r"<total>\b.*|<unknown>|all|nan?")
-    words = [cell for cell in dates.dropna().unique() if no_date.fullmatch(phrase(cell))]
+    texts = (cell for cell in dates.dropna().unique() if not cell[0].isdigit())
+    words = [c for c in texts if pattern(r"<total>\b.*|<unknown>|all|nan?").fullmatch(phrase(c))]
     counted = is_row & layout["positives"].notna()
     blank, undated = dates.isna(), dates.isna() | dates.isin(words)
     if (blank & counted).sum() > max(1, is_row.sum() / 20):
@@ -59,11 +59,12 @@ def parse_rows(layout: Layout, how: Reading) -> pd.DataFrame:
     _check_gaps(layout["date"], dates)
     rows["date"] = dates.to_numpy()
     for role in filter(layout.__contains__, COUNT_ROLES):
-        cells = layout.table[layout.all_headers(role)]
-        counts = [_counts(cells[header], how.decimal) for header in cells]
-        rows[role] = np.where(np.isnan(counts).all(axis=0), np.nan, np.nansum(counts, axis=0))
+        columns = [layout.table[header] for header in layout.all_headers(role)]
+        counts = [_counts(cells, how.decimal) for cells in columns]
         if role == "positives":
-            rows["withheld"] = sum(map(_withheld, (cells[header] for header in cells), counts))
+            most = [_withheld(*column, layout) for column in zip(columns, counts, strict=True)]
+            counts, rows["withheld"] = list(np.where(most, np.nan, counts)), sum(most)
+        rows[role] = np.where(np.isnan(counts).all(axis=0), np.nan, np.nansum(counts, axis=0))
     if "population" in layout:
         rows["population"] = parse_sizes(layout["population"], how.decimal).to_numpy()
     if BASIS in layout.table:
@@ -82,16 +83,25 @@ def _counts(column: pd.Series, decimal: str | None) -> np.ndarray:
     return counts.to_numpy()
 
 
-def _withheld(cells: pd.Series, counts: np.ndarray) -> np.ndarray:
-    """A bare mark means "too few" only in a column that shows no small counts."""
-    most = np.zeros(len(cells))
-    marked = np.isnan(counts) & cells.notna().to_numpy()
-    if marked.any():
-        marks = cells[marked].astype("str")
-        most[marked] = withheld_up_to(marks.mask(marks.str.match(r"-\d"), "*"))
-        smallest = counts[counts > 0].min(initial=np.inf)
-        low, high = _SMALLEST_SHOWN
-        if low <= smallest <= high and np.isinf(most).sum() >= _FEWEST_MARKS:
+def _withheld(cells: pd.Series, counts: np.ndarray, layout: Layout) -> np.ndarray:
+    """The most that each withheld count can be, and 0 for any other cell.
+
+    A bare mark means "too few" only in a column that shows no small counts. So does a blank or a
+    dash beside a count of tests, where the place's own counts come right down to that limit.
+    """
+    most, missing = np.zeros(len(cells)), ~(counts >= 0)
+    if not missing.any():
+        return most
+    marks = cells[missing].astype("str").fillna("")
+    most[missing] = withheld_up_to(marks.mask(marks.str.fullmatch(r"-99+(\.0)?"), "*"))
+    smallest = counts[counts > 0].min(initial=np.inf)
+    if smallest in _SMALLEST_SHOWN:
+        cut_off = np.isin(smallest + np.arange(_FEWEST_MARKS), counts).all()
+        if cut_off and "tests" in layout and "county" in layout and marks.nunique() == 1:
+            at_limit = layout["county"].isin(layout["county"][counts == smallest]).to_numpy()
+            unexplained = np.isnan(most) & at_limit & layout["tests"].notna().to_numpy()
+            most[unexplained] = np.inf
+        if np.isinf(most).sum() >= _FEWEST_MARKS:
             most[np.isinf(most)] = smallest - 1
     return np.where(most <= _SMALL_COUNT, most, 0)
 

@@ -34,13 +34,13 @@ def matching_headers(headers: Iterable[object], name: str) -> list[str]:
     return []
 
 
-def expected(*names: str) -> list[re.Pattern[str]]:
+def expected(*names: str) -> list[list[re.Pattern[str]]]:
     """What marks a table's header row, for `read_table`.
 
     Args:
         names: As for `matching_headers`.
     """
-    return [pattern("|".join(_expressions(name))) for name in names]
+    return [list(map(pattern, _expressions(name))) for name in names]
 
 
 def find_column(table: pd.DataFrame, *names: str) -> str | None:

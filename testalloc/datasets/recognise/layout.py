@@ -8,6 +8,7 @@ import pandas as pd
 
 from testalloc.base.errors import InputError, listing
 from testalloc.base.questions import Question, as_choices, asking
+from testalloc.base.spelling import simplify
 from testalloc.datasets.recognise.headers import (
     COLUMN_ROLES,
     COUNT_ROLES,
@@ -83,7 +84,19 @@ def lay_out(table: pd.DataFrame, how: Reading) -> Layout:
     for role in ("date", "positives"):
         if role not in layout:
             raise missing_column(table[layout.others], role, table.columns)
+    if "positives" not in how.columns and "tests" in layout:
+        _check_one_kind_of_test(layout)
     return layout
+
+
+def _check_one_kind_of_test(layout: Layout) -> None:
+    """Positives by PCR alone, over tests of every kind, would be too few."""
+    positives, tests = (simplify(layout.headers[role]) for role in ("positives", "tests"))
+    others = matching_headers(layout.others, "positives")
+    if others and "pcr" in positives and "pcr" not in tests:
+        choices = as_choices([layout.headers["positives"], *others])
+        wording = f"Which positives were found among {layout.headers['tests']!r}?"
+        raise asking(Question(wording, "columns", choices, "positives", several=True))
 
 
 def missing_column(table: pd.DataFrame, role: str, headers: Sequence[str] = ()) -> InputError:
@@ -106,9 +119,17 @@ def missing_column(table: pd.DataFrame, role: str, headers: Sequence[str] = ()) 
     fitting = [h for h in table if role != "date" and _could_fill(table[h], is_count)]
     if not fitting:
         return InputError(f"{wording} Name it with --column {role}=HEADER (columns in a scenario).")
-    return asking(
-        Question(f"{wording} Which is it?", "columns", as_choices(fitting), role, is_count)
-    )
+    tests = []
+    if role == "positives" and fitting[1:] and not find_column(whole, "tests", "negatives"):
+        largest, *rest = sorted(fitting, key=lambda header: -_size(table[header]))
+        fitting, choices = [*rest, largest], as_choices([largest, *rest]) | {"": "there are none"}
+        tests = [Question("Which column has the tests?", "columns", choices, "tests", True)]
+    which = Question(f"{wording} Which is it?", "columns", as_choices(fitting), role, is_count)
+    return asking(which, *tests)
+
+
+def _size(column: pd.Series) -> float:
+    return pd.to_numeric(column, errors="coerce").sum()
 
 
 def _could_fill(column: pd.Series, is_count: bool) -> bool:

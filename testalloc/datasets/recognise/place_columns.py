@@ -12,6 +12,7 @@ from testalloc.datasets.recognise.layout import Layout, missing_column
 from testalloc.datasets.recognise.places import is_no_place, letter_codes
 from testalloc.datasets.recognise.reading import Reading
 from testalloc.places.county import County
+from testalloc.places.names import fips_code
 
 
 def settle_places(layout: Layout, how: Reading) -> Layout:
@@ -24,9 +25,11 @@ def settle_places(layout: Layout, how: Reading) -> Layout:
     if how.columns.get("county") == "":
         return layout
     layout = _larger_around_smaller(layout, how) if "county" in layout else _stand_in(layout)
+    if "county" in layout and "fips" in layout and not _has_fips(layout["fips"]):
+        layout = replace(layout, headers={r: h for r, h in layout.headers.items() if r != "fips"})
     if "county" not in layout or "fips" in layout:
         return layout
-    codes = sorted(filter(_locates, layout.others), key=lambda header: not _is_code(header))
+    codes = sorted(filter(_locates, layout.others), key=lambda header: not is_code(header))
     code = next((header for header in codes if _identifies(layout, header)), None)
     return replace(layout, headers={**layout.headers, "code": code}) if code else layout
 
@@ -76,6 +79,11 @@ def _stand_in(layout: Layout) -> Layout:
     return replace(layout, headers=headers)
 
 
+def _has_fips(column: pd.Series) -> bool:
+    """A header such as "geo_id" may stand over another country's codes."""
+    return "fips" in simplify(column.name) or any(map(fips_code, column.unique()))
+
+
 def _holds_names(column: pd.Series) -> bool:
     return column.nunique() > 1 and column.astype("str").str.match(r"\pL").all()
 
@@ -107,12 +115,18 @@ def _larger_around_smaller(layout: Layout, how: Reading) -> Layout:
     return replace(layout, headers=headers)
 
 
-def _is_code(header: str) -> bool:
-    return bool(pattern(r"\b<code>\b|code$").search(phrase(header)))
+def is_code(header: str) -> bool:
+    """Whether a header says that its column holds codes of places.
+
+    Args:
+        header: The header.
+    """
+    said = phrase(header)
+    return bool(pattern("<code_header>").search(said)) and not pattern("<postal>").search(said)
 
 
 def _locates(header: str) -> bool:
-    return (_is_code(header) or bool(matching_headers([header], "county"))) and (
+    return (is_code(header) or bool(matching_headers([header], "county"))) and (
         not is_grouping(pattern("<site>").sub("", phrase(header)))
     )
 
@@ -120,7 +134,7 @@ def _locates(header: str) -> bool:
 def _identifies(layout: Layout, header: str) -> bool:
     """Most names have one value in such a column.
 
-    A code also has one name on any day. A region must at least tell some namesakes apart.
+    Most codes also have one name on any day. A region must at least tell some namesakes apart.
     """
     place = [layout.headers[role] for role in ("county", "state") if role in layout]
     date = layout.headers["date"]
@@ -129,5 +143,6 @@ def _identifies(layout: Layout, header: str) -> bool:
     values = rows.groupby(place, dropna=False)[header].nunique()
     if values.empty or (values > 1).mean() > 0.5:
         return False
-    is_code = _is_code(header) and rows.duplicated([date, header]).mean() < 0.1
-    return bool(is_code or rows.duplicated([*place, date]).any())
+    shared = rows.duplicated([date, header]).groupby(rows[header]).any()
+    one_name = is_code(header) and shared.mean() <= 0.5
+    return bool(one_name or rows.duplicated([*place, date]).any())

@@ -140,12 +140,12 @@ def _has_county_columns(table: pd.DataFrame, how: Reading) -> bool:
 
 def _spread_indicators(table: pd.DataFrame, how: Reading) -> pd.DataFrame:
     """Turn rows such as "tests, 70" and "detections, 7" into a column for each."""
-    value = find_column(table, "value") or find_column(table, "positives")
     named = {header_key(name) for role in COUNT_ROLES for name in how.named(role)}
-    if not value or named & set(map(header_key, table)) or find_column(table, "tests"):
-        return table
-    plain = value != find_column(table, "positives")
-    if plain and find_column(table, "positives"):
+    counts = [h for h in table if header_key(h) in named]
+    counts = counts or [h for role in COUNT_ROLES if (h := find_column(table, role))]
+    plain = not counts
+    value = find_column(table, "value") if plain else counts[0]
+    if not value or counts[1:]:
         return table
     found = (h for h in table.columns.drop(value) if _names_counts(table[h], named, plain))
     if (indicator := next(found, None)) is None:
@@ -157,11 +157,11 @@ def _spread_indicators(table: pd.DataFrame, how: Reading) -> pd.DataFrame:
     facts = facts.loc[:, ~follows | (facts.nunique(dropna=False) == 1)]
     turn = table.groupby([*facts, indicator], dropna=False).cumcount()
     rows = facts.groupby([*facts, turn], dropna=False, sort=False).ngroup().to_numpy()
-    counts = pd.DataFrame(
+    spread = pd.DataFrame(
         {kind: table[value].where(kinds == kind) for kind in kinds.dropna().unique()}
     )
     firsts = facts[~pd.Series(rows).duplicated().to_numpy()]
-    return firsts.assign(**counts.groupby(rows).first().set_axis(firsts.index))
+    return firsts.assign(**spread.groupby(rows).first().set_axis(firsts.index))
 
 
 def _names_counts(column: pd.Series, named: set[str], plain_value: bool) -> bool:
