@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from testalloc import recommend
 from testalloc.datasets import load_data
 from testalloc.places.county import labels
 
@@ -93,6 +94,27 @@ def test_a_withheld_count_is_evidence_of_few(case):
     totals = load_data(case("withheld-small-counts")).totals().loc["North"]
     assert totals["tests"] == 420
     assert 12 < totals["positives"] < 12 + 12 * 4
+
+
+@pytest.mark.parametrize(
+    ("name", "rates", "said"),
+    [
+        ("tests-updated-weekly", {"North": (0.09, 0.11), "South": (0.045, 0.055)}, "lump of tests"),
+        ("late-negatives", {"North": (0.045, 0.055), "South": (0.09, 0.11)}, "look incomplete"),
+        ("withheld-small-counts", {"North": (0.029, 0.143)}, "withheld"),
+    ],
+)
+def test_the_rates_in_a_plan(case, name, rates, said):
+    plan = recommend(case(name), kits=1000)
+    for site, (low, high) in rates.items():
+        assert low < plan.table.set_index("county").loc[site, "rate"] < high
+    assert said in " ".join(plan.doubts)
+
+
+def test_a_silent_site_gets_no_more_than_its_usual_share(case):
+    plan = recommend(case("site-stopped-reporting"), kits=1000)
+    assert plan.table.set_index("county").loc["Closed", "kits"] <= 334
+    assert "90 days old" in " ".join(plan.doubts)
 
 
 def test_several_pathogens_are_a_question(case, questions):

@@ -143,6 +143,30 @@ def test_new_york_s_printed_positivity(real_data):
     assert (ours / printed).median() == pytest.approx(1, abs=0.05)
 
 
+def test_the_tracking_project_s_new_york_against_the_state_s_printed_positivity(real_data):
+    table = pd.read_csv(real_data / "other/new-york-testing.csv").query("County == 'STATEWIDE'")
+    printed = table[table["Test Date"].str.fullmatch(r"1/\d+/2021")]["Test % Positive"]
+    panel = load_data(real_data / "other/covid-tracking-states.csv")
+    ours = positivity(panel, "2021-01-02", "2021-02-01")["New York"]  # it is dated a day later
+    assert ours == pytest.approx(printed.str.rstrip("%").astype(float).mean(), rel=0.05)
+
+
+def test_rates_modelled_from_nyt_s_cases_against_fdoh_s_positivity(real_data):
+    """The Times prints no positivity. Florida is not among the data that the model is fitted to."""
+    panel = load_data(real_data / "nyt/florida-2021-04-22.csv")
+    people = panel.totals()["population"]
+    monthly = (100 * panel.rates() @ people / people.sum())["2020-10":"2021-03"].resample("MS")
+    assert monthly.mean().tolist() == pytest.approx([4.8, 7.3, 8.8, 9.8, 6.5, 5.8], abs=1.5)
+
+
+def test_chicago_s_printed_positivity(real_data):
+    """The city rounds it to tenths, and counts positive tests where we have cases."""
+    path = real_data / "other/chicago-zip-codes.csv"
+    table = pd.read_csv(path).query("`Week End` == '11/14/2020'").set_index("ZIP Code")
+    ours = positivity(load_data(path), "2020-11-08", "2020-11-14") / 100
+    assert (ours - table["Percent Tested Positive - Weekly"]).abs().median() < 0.025
+
+
 def test_ecdc(real_data):
     path = real_data / "other/ecdc-testing.csv"
     panel, table = load_data(path), pd.read_csv(path)
@@ -186,13 +210,23 @@ def test_sums_by_place(real_data, name, place, positives, tests):
 
 
 def test_japan(real_data):
+    """Each prefecture's last fortnight, against the rise between two of its updates of tests."""
     path = real_data / "other/japan-prefectures.csv"
     panel = load_data(path, columns={"county": "prefectureNameE"})
-    totals = pd.read_csv(path).groupby("prefectureNameE")[["testedPositive", "peopleTested"]]
-    assert panel.positives.sum() == pytest.approx(totals.last()["testedPositive"].sum(), rel=0.01)
-    assert positivity(panel, "2021-01-15", "2021-01-27")["Yamaguchi"] == pytest.approx(
-        100 * 409 / (4204 + 5793), abs=0.05
-    )
+    table = pd.read_csv(path).rename(columns={"date": "day"})
+    table.index = pd.to_datetime(table[["year", "month", "day"]])
+    by_prefecture = table.groupby("prefectureNameE")[["testedPositive", "peopleTested"]]
+    last = by_prefecture.last()["testedPositive"].sum()
+    assert (len(panel.counties), panel.positives.sum()) == (47, pytest.approx(last, rel=1e-3))
+    for name, totals in by_prefecture:
+        updates = totals[totals["peopleTested"].diff() > 0]
+        first, last = updates[:"2021-01-16"].index[-1], updates.index[-1]
+        if name != "Yamanashi":  # whose tests stop on 2021-01-08
+            found, tested = updates.loc[last] - updates.loc[first]
+            ours = panel.between(first + pd.Timedelta(days=1), last).totals().loc[name]
+            assert ours["positives"] / ours["tests"] == pytest.approx(found / tested, rel=0.15), (
+                name
+            )
 
 
 def test_the_vulnerability_index(real_data, florida):
