@@ -113,7 +113,7 @@ def _more(plan: Plan) -> str:
     low, high = (
         more * end / plan.expected.value for end in (plan.expected.low, plan.expected.high)
     )
-    return f"{FURTHER_KITS:,} more kits would find another {rough(low)} to {rough(high)}."
+    return f"{FURTHER_KITS:,} more kits would find another {rough(low)} to {rough(high)} positives."
 
 
 def _left_over(plan: Plan) -> str:

@@ -17,7 +17,7 @@ BRIEF_MARK = 'id="testalloc-brief"'  # at the end of every brief, so that we kno
 # What fits on one sheet of Letter or A4 paper beside the rest. The workbook has everything.
 _MOST_CHANGES, _MOST_BARS, _MOST_DOUBTS = 8, 6, 4
 _LONGEST_SENTENCE, _LONGEST_NAME, _LINE = 260, 26, 105  # letters
-_MOST_LINES = 20  # of sentences; a brief with more is printed in smaller type
+_LINES, _POINTS = (22, 38), (9, 7.2)  # as its sentences take more lines, a brief's type shrinks
 _COLOURS = {"plan": drawing.ACCENT, "cases": "#e69f00", "foresight": "#999999"}
 
 
@@ -36,7 +36,7 @@ def plan_brief(plan: Plan) -> str:
         title=findings.title(plan),
         findings=sentences,
         caption=caption,
-        crowded=lines > _MOST_LINES,
+        points=round(np.interp(lines, _LINES, _POINTS), 1),
         maps=plan_maps(plan),
         largest=_largest(plan.table),
         changes=_changes(plan.table),

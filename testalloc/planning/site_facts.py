@@ -114,7 +114,7 @@ class SiteReader:
         sent, doubts = None, weights.doubts
         if previous is not None:
             # A plan's own table has a column `previous` too, but its `kits` are what was sent.
-            sent = self._kits("previous", previous, np.nan, "kits", others=True)
+            sent = self._kits("previous", previous, np.nan, others=True)
             require(not np.isnan(sent).all(), "The previous plan names none of these sites.")
             doubts += self._about_gaps(sent, "The previous plan has no row for {}.")
         return SiteFacts(
@@ -145,13 +145,13 @@ class SiteReader:
 
     def _added_up(self, name: str, source: BySite, *headers: str) -> Counts:
         """Kits of which a table may have several rows for a site, such as one for each lot."""
-        return self._kits(name, source, 0, name, "kits", *headers, repeats=True).astype(np.int64)
+        return self._kits(name, source, 0, name, *headers, repeats=True).astype(np.int64)
 
     def _kits(
         self, name: str, source: BySite, default: float, *headers: str, **options: bool
     ) -> Floats:
         with naming(name):
-            kits = self._read(source, *headers, **options)
+            kits = self._read(source, *headers, "kits", **options)
             given = kits[~np.isnan(kits)]
             whole = ((given >= 0) & (given <= MOST_KITS) & (given == given.round())).all()
             require(whole, f"kits must be whole numbers from 0 to {MOST_KITS:,}.")

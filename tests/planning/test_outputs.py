@@ -43,6 +43,11 @@ def test_the_command_writes_a_table_a_brief_and_a_chart(run):
     assert "3,000 kits for 2021-03-29" in brief
 
 
+def test_limits_may_have_thousands_separators(run):
+    Path("caps.csv").write_text('county,cap\nNorth,"1,500"\n')
+    assert re.search(r"North +1,500", run("recommend", "--maximum", "caps.csv").stdout)
+
+
 def test_names_and_codes_stay_text_in_a_workbook(run):
     run("recommend", "--out", "plan.xlsx")
     rows = list(openpyxl.load_workbook("plan.xlsx")["Plan"].iter_rows(min_row=2))
@@ -145,7 +150,8 @@ def test_the_fullest_brief_prints_on_one_page(table):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         for plan in plans:
-            wordy = replace(plan, doubts=("A long doubt. " * 90,) * 20, caption="A source. " * 200)
-            page.set_content(ta.plan_brief(wordy))
-            for paper in ("A4", "Letter"):
-                assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1
+            for doubts in (0, 1, 2, 3, 20):
+                wordy = replace(plan, doubts=("A long doubt. " * 90,) * doubts)
+                page.set_content(ta.plan_brief(replace(wordy, caption="A source. " * 200)))
+                for paper in ("A4", "Letter"):
+                    assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1
