@@ -17,7 +17,7 @@ BRIEF_MARK = 'id="testalloc-brief"'  # at the end of every brief, so that we kno
 # What fits on one sheet of Letter or A4 paper beside the rest. The workbook has everything.
 _MOST_CHANGES, _MOST_BARS, _MOST_DOUBTS = 8, 6, 4
 _LONGEST_SENTENCE, _LONGEST_NAME, _LINE = 260, 26, 105  # letters
-_LINES, _POINTS = (22, 38), (9, 7.2)  # as its sentences take more lines, a brief's type shrinks
+_LINES, _POINTS = (17, 36), (9, 7.2)  # as its sentences take more lines, a brief's type shrinks
 _COLOURS = {"plan": drawing.ACCENT, "cases": "#e69f00", "foresight": "#999999"}
 
 

@@ -32,7 +32,8 @@ class Shipment:
     Args:
         bounds: Each site's floor and cap.
         wanted: The kits for each site, had there been no plan before.
-        kept: The plan before, scaled to this shipment and its bounds; None if it does not count.
+        kept: The plan before, scaled to this shipment and cut to its bounds, so that it may not
+            add up to the supply; None if it does not count.
         kits: The kits for each site.
     """
 
@@ -116,13 +117,17 @@ class Situation:
         follows_results = type(agent).consume_result is not Agent.consume_result
         if previous is None or not previous.any() or not follows_results:
             return None
-        return bounds.rounded_out.plan(previous)
+        limits, size = bounds.rounded_out, self.shipping.box_size
+        no_limits = replace(limits, floor=0 * limits.floor, cap=0 * limits.cap + limits.boxes)
+        scaled = no_limits.plan(previous)
+        return scaled.clip(size * limits.floor, size * limits.cap).astype(np.int64)
 
     def _steadied(self, kept: Counts, wanted: Counts, limits: Limits) -> Counts:
         """Go from the previous plan toward the wanted one, for as long as the gain beats the noise.
 
         Each site is held between the two. One that would gain kits is judged on a rate lowered by
-        the noise, and one that would lose them on a rate raised by it.
+        the noise, and one that would lose them on a rate raised by it. So kits that a new limit
+        frees go only to sites that the agent would give more.
         """
         agent, outlook = self.knowledge.agent, self.knowledge.outlook
         fewest, most = np.sort([kept, wanted], axis=0) / limits.box_size

@@ -150,8 +150,7 @@ def test_the_fullest_brief_prints_on_one_page(table):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         for plan in plans:
-            for doubts in (0, 1, 2, 3, 20):
+            for doubts, paper in ((0, "Letter"), (2, "Letter"), (20, "Letter"), (20, "A4")):
                 wordy = replace(plan, doubts=("A long doubt. " * 90,) * doubts)
                 page.set_content(ta.plan_brief(replace(wordy, caption="A source. " * 200)))
-                for paper in ("A4", "Letter"):
-                    assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1
+                assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1

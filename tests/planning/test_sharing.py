@@ -160,6 +160,12 @@ def test_a_near_tie_keeps_the_previous_plan_whatever_the_supply(table, column):
     assert column(planner.plan(100, previous=previous), "reason")["South"].startswith("Kept as")
 
 
+def test_kits_that_a_new_limit_frees_go_where_they_are_wanted(table, column):
+    planner = ta.Planner(table({"North": 0.2, "East": 0.101, "South": 0.1}), days=7)
+    plan = planner.plan(120, previous={"North": 80, "East": 10, "South": 30}, maximum={"North": 60})
+    assert column(plan) == {"North": 60, "East": 30, "South": 30}
+
+
 def test_a_fixed_rule_is_not_held_to_the_previous_plan(steady, column):
     plan = ta.recommend(steady, 300, agent=ta.NaiveAgent(), previous={"North": 250, "East": 50})
     assert set(column(plan).values()) == {100}
