@@ -57,13 +57,15 @@ class History:
     doubts: tuple[str, ...]
 
     @classmethod
-    def of(cls, records: Records) -> "History":
-        """Lay the routine results and the log side by side."""
+    def of(cls, records: Records, days: int) -> "History":
+        """Lay the routine results and the log side by side, for a shipment to last so many days."""
         sites, panels, routine, log = records.sites(), records.panels, records.routine, records.log
         ends = [day for panel in panels for day in panel.dates[[0, -1]]]
+        batch = _batch_days(log, days) if log else 1
+        ends += [log.dates[0] - pd.Timedelta(days=batch - 1)] if log else []
         grid = _Grid(sites, pd.date_range(min(ends), max(ends)) if ends else pd.DatetimeIndex([]))
         tests, positives = grid.whole_counts(routine)
-        kits, kit_positives = grid.whole_counts(log)
+        kits, kit_positives = grid.whole_counts(log, batch)
         counted = grid.daily(routine, routine.complete_tests if routine else None)
         volume, guessed = _volume(counted, sites)
         counts_tests = bool(np.isfinite(counted).any())
@@ -90,7 +92,7 @@ class History:
             place_noun=main.place_noun if main else "counties" if sites[0].fips else "sites",
             caption=" ".join(credits),
             notes=tuple(_credited(panels, "notes")),
-            doubts=tuple(_credited(panels, "doubts")),
+            doubts=(*_credited(panels, "doubts"), *_on_batches(batch)),
         )
 
     @property
@@ -154,10 +156,15 @@ class _Grid:
             spread[self.dates.get_indexer(panel.dates)[:, None], sites] = values[:, columns]
         return spread
 
-    def whole_counts(self, panel: Panel | None) -> tuple[Counts, Counts]:
-        """Tests and positives. Rounding their running totals loses none of a spread-out count."""
+    def whole_counts(self, panel: Panel | None, batch: int = 1) -> tuple[Counts, Counts]:
+        """Tests and positives, each day's being spread over the `batch` days up to it.
+
+        It is their running totals that are rounded, which loses none of a spread-out count.
+        """
         counts = panel.routine_counts() if panel else (None, None)
-        tests, positives = (np.nancumsum(self.daily(panel, c), axis=0) for c in counts)
+        totals = (np.nancumsum(self.daily(panel, c), axis=0) for c in counts)
+        ahead = np.add.outer(range(batch), np.arange(len(self.dates))).clip(max=len(self.dates) - 1)
+        tests, positives = (total[ahead].mean(axis=0) for total in totals)
         negatives = np.diff(np.rint(tests - positives), axis=0, prepend=0).clip(0)
         positives = np.diff(np.rint(positives), axis=0, prepend=0).clip(0)
         return (positives + negatives).astype(np.int64), positives.astype(np.int64)
@@ -183,6 +190,25 @@ class _Grid:
                 self._known[county] = position_of(county, self._directory)
         found = {n: at for n, c in enumerate(panel.counties) if (at := self._known[c]) is not None}
         return list(found), list(found.values())
+
+
+def _batch_days(log: Panel, days: int) -> int:
+    """The days of use that a row of the log stands for: up to those that a shipment lasts.
+
+    A week's kits that were taken for one day's would seem to have met far more saturation than
+    they did, and the next shipment would be promised far too much.
+    """
+    gaps = (np.diff(np.flatnonzero(used)) for used in (log.tests > 0).T)
+    return int(min(gap.min(initial=days) for gap in gaps))
+
+
+def _on_batches(batch: int) -> list[str]:
+    if batch == 1:
+        return []
+    return [
+        f"The log is not daily, so each row's kits are taken to have been used over the {batch} "
+        "days up to its date."
+    ]
 
 
 def _credited(panels: Sequence[Panel], kind: str) -> list[str]:

@@ -1,6 +1,7 @@
 """`Planner` learns from a history once and makes any number of plans; `recommend` makes one."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any
 
 import pandas as pd
@@ -59,8 +60,8 @@ class Planner:
         agent = ForecastAgent() if agent is None else agent
         require_instance("agent", agent, Agent)
         test = World(sensitivity=sensitivity, specificity=specificity)
-        self._records = Records.read(results, routine, sites, reading)
-        history = History.of(self._records)
+        self._records, self._days = Records.read(results, routine, sites, reading), days
+        history = History.of(self._records, days)
         self._reader = SiteReader(history.sites, reading)
         self._weights = self._reader.weights(weights)
         self._learning = Learning(agent, days, test)
@@ -133,7 +134,7 @@ class Planner:
         Args:
             day: It is quickest to ask for one day after another.
         """
-        history, weights = History.of(self._records.as_of(day)), self._weights.values
+        history, weights = History.of(self._records.as_of(day), self._days), self._weights.values
         everywhere = enumerate(self._knowledge.history.sites)
         position = {(site.name, site.state, site.fips): at for at, site in everywhere}
         known = [position[site.name, site.state, site.fips] for site in history.sites]
@@ -165,5 +166,8 @@ def split_settings(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, 
     Args:
         settings: Both kinds together.
     """
+    for field in fields(Shipping):
+        misplaced = field.name in settings and field.name not in FACTS
+        require(not misplaced, f"Give {field.name} as shipping=Shipping({field.name}=...).")
     of_plan = {key: settings[key] for key in ("shipping", *FACTS) if key in settings}
     return {key: value for key, value in settings.items() if key not in of_plan}, of_plan

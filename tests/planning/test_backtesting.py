@@ -109,6 +109,7 @@ def test_new_yorks_winter_meets_the_targets(real_data):
         ({"start": "2021-03-25"}, "plans can be dated 2021-03-01 to 2021-03-21"),
         ({"start": "2021-03-15", "end": "2021-03-08"}, "end is before the first plan"),
         ({"saturation": 1}, "saturation must be"),
+        ({"box_size": 25}, r"Give box_size as shipping=Shipping\(box_size="),
     ],
 )
 def test_bad_settings_name_the_cause(steady, settings, message):

@@ -1,6 +1,7 @@
 """The positives that a plan says it will find."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import testalloc as ta
@@ -55,3 +56,18 @@ def test_a_fortnights_log_gives_the_figure_within_a_tenth(table, saturation):
         assert plan.saturation.high - plan.saturation.low < 0.2
     assert np.mean(with_log) > 0.998 * np.mean(without)
     assert "learned from your 33,600 logged kits" in " ".join(plan.assumptions)
+
+
+@pytest.mark.parametrize("weeks", [1, 2, 4])
+def test_a_log_with_a_row_a_week_teaches_what_a_daily_one_does(table, weeks):
+    """Taken for one day's kits, each row made the saturation 0.35 and the figure 44% too high."""
+    routine = table(RATES, 28, 5000)
+    chances = dict(zip(RATES, found(list(RATES.values()), 4000, 5000) / 4000, strict=True))
+    daily = table(chances, 28, 4000).rename(columns={"tests": "kits"})[-7 * weeks * len(RATES) :]
+    week = pd.Grouper(key="date", freq="W")
+    weekly = daily.astype({"date": "datetime64[s]"}).groupby([week, "site"]).sum().reset_index()
+    by_day, by_week = (ta.recommend(log, 9000, days=7, routine=routine) for log in (daily, weekly))
+    assert by_week.expected_positives == pytest.approx(by_day.expected_positives, rel=0.01)
+    assert by_week.saturation.value == pytest.approx(0.5, abs=0.03)
+    assert "used over the 7 days up to its date" in by_week.doubts[0]
+    assert not by_day.doubts
