@@ -4,7 +4,7 @@ import numpy as np
 
 from testalloc.base.arrays import Floats
 from testalloc.planning.sharing import Situation
-from testalloc.planning.yields import saturation_estimate
+from testalloc.planning.yields import Estimate
 from testalloc.reporting import words
 
 
@@ -114,7 +114,7 @@ def _saturation(situation: Situation) -> str:
     known = situation.knowledge
     if known.history.volume is None:
         return "With no routine tests or populations to go by, every kit is taken to find the same."
-    saturation = saturation_estimate(known.saturation, known.saturation_sd)
+    saturation = Estimate.of(known.saturation, known.likely_saturations)
     logged = int(known.history.kits.sum())
     basis = f"learned from your {logged:,} logged kits" if logged else "assumed"
     return (

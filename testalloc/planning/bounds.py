@@ -51,17 +51,17 @@ class Bounds:
         steps: Each rule with the limits after it, from the first to come to the last.
     """
 
-    steps: tuple[tuple[Rule, Limits], ...]
+    steps: dict[Rule, Limits]
 
     @property
     def limits(self) -> Limits:
         """The limits under all the rules."""
-        return self.steps[-1][1]
+        return next(reversed(self.steps.values()))
 
     @property
     def own_limits(self) -> Limits:
         """The limits under the planner's own minimums, maximums and capacities alone."""
-        return dict(self.steps)[Rule.CAPACITY]
+        return self.steps[Rule.CAPACITY]
 
     @property
     def rounded_out(self) -> Limits:
@@ -74,14 +74,14 @@ class Bounds:
         boxes, floor = kits // self.limits.box_size, self.limits.floor[site]
         if not floor or boxes > np.ceil(floor):
             return None
-        return next(rule for rule, limits in self.steps if limits.floor[site] >= floor)
+        return next(rule for rule, limits in self.steps.items() if limits.floor[site] >= floor)
 
     def cap_rule(self, site: int, kits: int) -> Rule | None:
         """The rule that holds a site down at these kits, if any does."""
         boxes, cap = kits // self.limits.box_size, self.limits.cap[site]
         if cap >= self.limits.boxes or boxes < np.floor(cap):
             return None
-        return next(rule for rule, limits in self.steps if limits.cap[site] <= cap)
+        return next(rule for rule, limits in self.steps.items() if limits.cap[site] <= cap)
 
 
 def find_bounds(
@@ -126,7 +126,7 @@ def find_bounds(
         # Otherwise a site that cannot use its kits would be sent the cap's worth week after week.
         most = shipping.share_cap * usual * (boxes + held.sum() / size) - held / size
         steps[Rule.STOCK] = _capped(guarded, most, usual)
-    return Bounds(tuple(steps.items()))
+    return Bounds(steps)
 
 
 def _capped(limits: Limits, caps: Floats, usual: Floats) -> Limits:

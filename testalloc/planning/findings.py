@@ -12,25 +12,17 @@ from testalloc.reporting.words import rough
 _NEGLIGIBLE = 0.005  # a difference that would be printed as 0%
 
 
-def period(plan: Plan) -> str:
-    """The days on which a plan's kits are to be used, taken to follow its last result.
-
-    Args:
-        plan: The plan.
-    """
-    if plan.last_result is None:
-        return words.count(plan.days, "day")
-    first, last = (plan.last_result + datetime.timedelta(days=n) for n in (1, plan.days))
-    return words.period(first, last)
-
-
 def title(plan: Plan) -> str:
-    """The kits and the days of a plan.
+    """The kits of a plan and their days of use, which are taken to follow its last result.
 
     Args:
         plan: The plan.
     """
-    return f"{words.count(plan.kits, 'kit')} for {period(plan)}"
+    period = words.count(plan.days, "day")
+    if plan.last_result:
+        first, last = (plan.last_result + datetime.timedelta(days=n) for n in (1, plan.days))
+        period = words.period(first, last)
+    return f"{words.count(plan.kits, 'kit')} for {period}"
 
 
 def of_plan(plan: Plan) -> list[str]:

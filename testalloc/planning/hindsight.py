@@ -8,7 +8,7 @@ import pandas as pd
 from testalloc.base.arrays import Floats
 from testalloc.model.world import World
 from testalloc.planning.history import History, positivity
-from testalloc.planning.outlook import TAILS, WEEK
+from testalloc.planning.outlook import WEEK
 from testalloc.planning.yields import Estimate, Yields
 from testalloc.reporting import words
 
@@ -79,7 +79,7 @@ def gain_interval(found: Floats, usual: Floats, days: int) -> Estimate:
     drawn = ((starts + np.arange(block)) % plans).reshape(_RESAMPLES, -1)[:, :plans]
     ours, theirs = found[drawn].sum(axis=1), usual[drawn].sum(axis=1)
     gains = ours[theirs > 0] / theirs[theirs > 0] - 1
-    return Estimate(gain, *np.quantile(gains, TAILS).tolist())
+    return Estimate.of(gain, gains)
 
 
 def forecast_errors(plans: pd.DataFrame) -> dict[str, float]:

@@ -23,6 +23,7 @@ from testalloc.model.world import World
 from testalloc.places.by_county import in_county_order
 from testalloc.planning.history import History
 from testalloc.planning.outlook import WEEK, WEEKS_KEPT, Outlook
+from testalloc.planning.yields import likely_saturations
 
 _CHECKPOINTS = 26  # a revision seldom reaches back further than this many plans
 
@@ -93,14 +94,14 @@ class Knowledge:
         days: The timeline of the agent that shares the kits, stopped on that morning.
         outlook: Next week's positivity.
         saturation: How fast positivity falls as testing widens.
-        saturation_sd: The standard deviation of that.
+        likely_saturations: Equally likely values of that.
     """
 
     history: History
     days: RecordedDays
     outlook: Outlook
     saturation: float
-    saturation_sd: float
+    likely_saturations: Floats
 
     @property
     def agent(self) -> Agent:
@@ -171,7 +172,7 @@ class Learning:
         return RecordedDays(history, player, watchers)
 
 
-def _forecast(days: RecordedDays) -> tuple[Outlook, float, float]:
+def _forecast(days: RecordedDays) -> tuple[Outlook, float, Floats]:
     """The calibrated outlook and the saturation, from a forecast agent's timeline."""
     history, (past, forecaster) = days.history, days.consumers
     assert isinstance(past, _WeeklyOutlooks) and isinstance(forecaster, ForecastAgent)
@@ -188,4 +189,5 @@ def _forecast(days: RecordedDays) -> tuple[Outlook, float, float]:
     ]
     ask(forecaster, days.today)
     coming = outlook(days.day, forecaster.predict(days.day + WEEK - 1)).calibrated(misses)
-    return coming, forecaster.learned_saturation, forecaster.saturation_sd
+    saturation = forecaster.learned_saturation
+    return coming, saturation, likely_saturations(saturation, forecaster.saturation_sd)

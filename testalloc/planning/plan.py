@@ -12,7 +12,7 @@ from testalloc.planning import assumptions
 from testalloc.planning.bounds import without_guard_rails
 from testalloc.planning.reasons import reasons
 from testalloc.planning.sharing import Shipment, Situation, churn
-from testalloc.planning.yields import Estimate, saturation_estimate
+from testalloc.planning.yields import Estimate
 from testalloc.reporting.shading import PEOPLE
 
 FURTHER_KITS = 10_000
@@ -109,7 +109,7 @@ def make_plan(situation: Situation, kits: int) -> Plan:
         table=_table(situation, shipment),
         sites=history.sites,
         days=known.agent.briefing.every,
-        expected=situation.yields.estimate(shipment.kits, known.outlook, known.saturation_sd),
+        expected=situation.yields.estimate(shipment.kits, known.outlook, known.likely_saturations),
         expected_by_population=found(shipment.bounds.own_limits.plan(situation.usual)),
         expected_unguarded=found(unguarded),
         expected_afresh=found(shipment.wanted),
@@ -119,7 +119,7 @@ def make_plan(situation: Situation, kits: int) -> Plan:
         unguarded_without_kits=int((unguarded == 0).sum()),
         shared_by=assumptions.shared_by(situation),
         churn=float("nan") if previous is None else churn(previous, shipment.kits),
-        saturation=saturation_estimate(known.saturation, known.saturation_sd),
+        saturation=Estimate.of(known.saturation, known.likely_saturations),
         left_over=kits - int(shipment.kits.sum()),
         last_result=history.dates[-1].date() if len(history.dates) else None,
         place_noun=history.place_noun,

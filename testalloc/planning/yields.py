@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 
@@ -31,6 +30,11 @@ class Estimate:
     low: float
     high: float
 
+    @classmethod
+    def of(cls, value: float, likely: Floats) -> "Estimate":
+        """With the range of these equally likely values."""
+        return cls(value, *np.quantile(likely, TAILS).tolist())
+
 
 @dataclass(frozen=True, eq=False)
 class Yields:
@@ -39,7 +43,7 @@ class Yields:
     Args:
         rate: Routine positivity.
         routine_tests: The routine tests in those days; None if returns do not diminish.
-        saturation: One value, or several shaped (values, 1).
+        saturation: How fast positivity falls as testing widens.
         test: Gives the kits' sensitivity and specificity.
         held: Kits that the sites have already, which are used first.
 
@@ -50,7 +54,7 @@ class Yields:
 
     rate: Floats
     routine_tests: Floats | None
-    saturation: Any
+    saturation: float
     test: World
     held: Counts | int = 0
 
@@ -62,39 +66,28 @@ class Yields:
         """Among these further kits, at all sites together."""
         return float((1 - self.test.specificity) * (kits - self._infected(kits)).sum())
 
-    def estimate(self, kits: Counts, outlook: Outlook, saturation_sd: float) -> Estimate:
-        """The true positives in all, with a range over the forecast and the saturation."""
+    def estimate(self, kits: Counts, outlook: Outlook, saturations: Floats) -> Estimate:
+        """The true positives in all, with a range over the forecast and these saturations."""
         found = self.found(kits)
         total = float(found.sum())
         if not total:
             return Estimate(0.0, 0.0, 0.0)
         variance = outlook.shared_variance + ((found / total) ** 2 * outlook.own_variance).sum()
         errors = np.exp(outlook.widening * np.sqrt(variance) * _NORMAL)
-        saturations = _saturations(self.saturation, saturation_sd)[:, None]
-        totals = replace(self, saturation=saturations).found(kits).sum(axis=-1)
-        low, high = np.quantile(np.outer(totals, errors), TAILS).clip(0, kits.sum())
-        return Estimate(total, float(low), float(high))
+        totals = [replace(self, saturation=each).found(kits).sum() for each in saturations]
+        return Estimate.of(total, np.outer(totals, errors).clip(0, kits.sum()))
 
     def _infected(self, kits: Counts) -> Floats:
-        shape = np.size(self.saturation), len(self.rate)
-
-        def reached(used: Counts | int) -> Floats:
-            used = np.broadcast_to(used, shape).astype(np.int64, order="C")
-            return used * dilution(used, self.routine_tests, self.saturation)
-
-        infected = self.rate * (reached(self.held + kits) - reached(self.held))
-        return infected if np.ndim(self.saturation) else infected[0]
+        used = self.held + np.outer([0, 1], kits)  # without these kits, and with them
+        before, after = used * dilution(used, self.routine_tests, self.saturation)
+        return self.rate * (after - before)
 
 
-def saturation_estimate(saturation: float, sd: float) -> Estimate:
-    """The saturation, with the range that `Yields.estimate` allows for.
+def likely_saturations(saturation: float, sd: float) -> Floats:
+    """Equally likely values of the saturation.
 
     Args:
         saturation: As the forecast agent has it.
         sd: Its standard deviation.
     """
-    return Estimate(saturation, *np.quantile(_saturations(saturation, sd), TAILS).tolist())
-
-
-def _saturations(saturation: float, sd: float) -> Floats:
     return (saturation + min(sd, _WIDEST_SATURATION_SD) * _NORMAL).clip(0, _MOST_SATURATION)
