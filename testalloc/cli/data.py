@@ -52,8 +52,7 @@ def data(
         protect_files({out: _HEADER}, source, reading.get("populations"))
     panel = load_data(source, start=start, end=end, **reading).between(start)
     if out:
-        table = panel.to_frame()
-        write_csv(table.assign(source="synthetic") if source == "synthetic" else table, out)
+        write_csv(table := panel.to_frame(), out)
     _describe(panel)
     if out:
         say(f"\nWrote {len(table):,} rows to {out}.")

@@ -13,7 +13,7 @@ from testalloc.datasets import rates
 from testalloc.datasets.clean.reports import Reports
 from testalloc.datasets.clean.rows import BASIS, MODELLED
 from testalloc.datasets.clean.series import daily_counts
-from testalloc.datasets.provenance import Provenance
+from testalloc.datasets.provenance import SYNTHETIC, Provenance
 from testalloc.datasets.recency import LATE_DAYS, SILENT_DAYS, incomplete_days
 from testalloc.places.county import County, labels, populations
 
@@ -205,7 +205,8 @@ class Panel:
     def to_frame(self) -> pd.DataFrame:
         """A row for each date and county: date, fips, county, state, positives, tests.
 
-        Counts that are not known are empty. A column `basis` marks any tests that are estimates.
+        Counts that are not known are empty. A column `basis` marks any tests that are estimates,
+        and a column `source` marks synthetic data.
         """
         places = pd.DataFrame(
             [(c.fips, c.name, c.state) for c in self.counties],
@@ -220,7 +221,7 @@ class Panel:
         if self.estimated is not None and self.estimated.any():
             measured = np.where(self._stopped, NO_REPORTS, MEASURED)
             rows[BASIS] = np.where(self.estimated, MODELLED, measured).ravel()
-        return rows
+        return rows.assign(source="synthetic") if self.source.startswith(SYNTHETIC) else rows
 
     def totals(self) -> pd.DataFrame:
         """Population, positives and known tests by county."""

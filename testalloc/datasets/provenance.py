@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+SYNTHETIC = "Synthetic data"  # how the credit of made-up data begins
+
 
 @dataclass(frozen=True)
 class Provenance:

@@ -12,7 +12,9 @@ from testalloc.base.questions import Question, asking
 from testalloc.base.spelling import simplify
 from testalloc.base.vocabulary import pattern
 
-_NUMBER = r"[-+]?([1-9]\d{{0,2}}([{group}]\d{{3}})+|\d*)([{mark}]\d*)?([eE][-+]?\d+)?"
+_NUMBER = (  # with its thousands marked, or with an exponent
+    r"[-+]?([1-9]\d{{0,2}}([{group}]\d{{3}})+([{mark}]\d*)?|\d*([{mark}]\d*)?([eE][-+]?\d+)?)"
+)
 _OTHER_MARK = {".": ",", ",": "."}
 _LARGEST_COUNT = 1e12  # a hundred times the world's population
 _BELOW = r"(?:n ?|> ?0 and )?<below> ?(\d+)(?:\.0)?\D*|(\d+)未満"

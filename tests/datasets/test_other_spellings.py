@@ -237,3 +237,17 @@ def test_a_trickle_of_tests_does_not_end_the_wait_for_a_lump(load_series):
     tests = [*[200] * 14, 0, 0, 0, 0, 15, 0, 1385, *[200] * 7]
     panel = load_series([10] * 28, tests)
     assert panel.tests.ravel().tolist() == [200] * 28
+
+
+def test_an_exponent_settles_the_decimal_mark(load):
+    assert load("date,site,new_cases", "2021-03-01,Elm,1.200E+03").positives.sum() == 1200
+
+
+def test_a_bad_week_beside_its_year_is_the_line_named(load):
+    with pytest.raises(InputError, match="Line 4.*'5x' is not a date"):
+        load("year,week,site,new_cases", "2021,3,Elm,1", "2021,4,Elm,2", "2021,5x,Elm,3")
+
+
+def test_synthetic_data_stays_marked_however_often_it_is_saved():
+    again = load_data(load_data(state="Delaware").to_frame())
+    assert set(again.to_frame()["source"]) == {"synthetic"}

@@ -11,7 +11,7 @@ from testalloc.base.questions import Question, asking
 from testalloc.base.spelling import words
 from testalloc.datasets.clean import groups, selection, sums
 from testalloc.datasets.clean.calendar import calendar_of
-from testalloc.datasets.clean.locate import NO_PLACE, OWN_PLACE, kept_places, locate
+from testalloc.datasets.clean.locate import NO_PLACE, kept_places, locate
 from testalloc.datasets.clean.reports import Reports
 from testalloc.datasets.clean.rows import data_rows, parse_rows
 from testalloc.datasets.panel import Panel
@@ -134,7 +134,7 @@ def _without_totals(reports: Reports, how: Reading, notes: list[str]) -> Reports
     )
     if doubtful:
         wording = "{!r} has about the counts of some other places together. Is it their total?"
-        choices = {DROP: "it is their total", KEEP: OWN_PLACE[KEEP]}
+        choices = {DROP: "it is their total", KEEP: "a place of its own"}
         names = (places[at].name for at in doubtful)
         raise asking(*(Question(wording.format(name), "places", choices, name) for name in names))
     if totals:

@@ -1,25 +1,28 @@
 """Which place each row is about."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from testalloc.base.errors import listing, require, suggest
-from testalloc.base.questions import Question, as_choices, asking
-from testalloc.base.spelling import phrase, simplify
-from testalloc.base.vocabulary import pattern
+from testalloc.base.questions import asking
+from testalloc.base.spelling import simplify
+from testalloc.datasets.clean.doubtful_names import (
+    OWN_PLACE,
+    garbled_or_negated,
+    in_turn,
+    renamed,
+    sharing_a_code,
+)
 from testalloc.datasets.clean.rows import MERGED_CELLS
 from testalloc.datasets.recognise.layout import Layout
 from testalloc.datasets.recognise.place_columns import is_code, no_codes
 from testalloc.datasets.recognise.places import (
     Spelling,
     identify,
-    in_state,
     is_no_place,
-    near_counties,
 )
 from testalloc.datasets.recognise.reading import DROP, KEEP, Reading
 from testalloc.places import census
@@ -28,9 +31,6 @@ from testalloc.places.names import name_key
 from testalloc.tables.cells import refuse
 
 NO_PLACE = -1
-OWN_PLACE = {KEEP: "a place of its own", DROP: "leave it out"}
-
-_SAME_NAME = 0.85  # difflib's ratio; North Clinic and South Clinic have 0.82
 
 
 def locate(
@@ -50,7 +50,7 @@ def locate(
     names["name"] = names["name"].mask(said.notna() & ~said.isin(OWN_PLACE), said)
     kept = set(names["name"][said == KEEP])
     coded = is_code(layout.headers.get("code", ""))  # a region may stand in for a code
-    twins = list(_sharing_a_code(names[said.isna()], rows, row_name)) if coded else []
+    twins = list(sharing_a_code(names[said.isna()], rows, row_name)) if coded else []
     uncoded = _by_code(names, notes) if "code" in layout else False
     gone = (said == DROP) | (uncoded & (said != KEEP))
     spellings = [Spelling(*cells) for cells in names[~gone][["name", "state", "fips"]].to_numpy()]
@@ -67,7 +67,11 @@ def locate(
     )
     if nowhere:
         notes.append(f"Left out rows that are about no one county: {nowhere}.")
-    if questions := [*twins, *_doubtful(placed, state, "fips" in layout), *_renamed(placed)]:
+    if questions := [
+        *twins,
+        *garbled_or_negated(placed, state, "fips" in layout),
+        *renamed(placed),
+    ]:
         raise asking(*questions)
     places = sorted(set(placed["place"]), key=_alphabetical)
     position = {place: index for index, place in enumerate(places)}
@@ -133,7 +137,7 @@ def _by_code(names: pd.DataFrame, notes: list[str]) -> pd.Series:
     codes = names["code"]
     coded = ~codes.isin(no_codes(codes.unique()))
     for _, own in names[coded].sort_values("last").groupby("code"):
-        if own["name"].nunique() > 1 and _in_turn(own):
+        if own["name"].nunique() > 1 and in_turn(own):
             latest = own["name"][own["name"] != ""].iloc[-1]
             old = listing(own["name"][own["name"] != latest].replace("", "(blank)"))
             notes.append(f"Took {old} for {latest}, which has the same code.")
@@ -150,27 +154,6 @@ def _by_code(names: pd.DataFrame, notes: list[str]) -> pd.Series:
     return ~has_code & (has_code.mean() > 0.5)
 
 
-def _in_turn(names: pd.DataFrame) -> bool:
-    """Whether each name's reports end before the next one's begin."""
-    return bool((names["first"].to_numpy()[1:] > names["last"].to_numpy()[:-1]).all())
-
-
-def _sharing_a_code(
-    names: pd.DataFrame, rows: pd.DataFrame, row_name: np.ndarray
-) -> Iterator[Question]:
-    """Names that overlap in time under one code, but never give two counts for one day."""
-    names = names[~names["code"].isin(no_codes(names["code"].unique())) & (names["name"] != "")]
-    for code, own in names[names.duplicated("code", keep=False)].groupby("code"):
-        own = own.sort_values(["last", "reports"])
-        *others, latest = own["name"].drop_duplicates(keep="last")
-        counts = rows[np.isin(row_name, own.index)].groupby("date")["positives"].nunique()
-        if not _in_turn(own) and counts.max() <= 1:
-            for name in others:
-                wording = f"{name!r} and {latest!r} share the code {code}. Are they one place?"
-                choices = {latest: "they are one", KEEP: OWN_PLACE[KEEP]}
-                yield Question(wording, "places", choices, name)
-
-
 def _whole_city(names: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Some publishers file all of New York City under Manhattan's code."""
     fips = names["place"].map(lambda place: place.fips, na_action="ignore")
@@ -185,67 +168,6 @@ def _whole_city(names: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     names.loc[manhattan | outer, "place"] = census.places()[census.NEW_YORK_CITY]
     names.loc[outer, "place"] = None
     return names
-
-
-def _doubtful(names: pd.DataFrame, wanted: str | None, coded: bool) -> Iterator[Question]:
-    """Names that may say "not known", or among US counties may be a slip for one of them."""
-    is_county = np.array([bool(place.fips and place.state) for place in names["place"]])
-    states = {place.state for place in names["place"][is_county]}
-    if not states and wanted and (home := census.find_state(wanted)):
-        states = {home.name} if (names["name"] == names["fips"]).all() else states
-    doubted = names[~names["kept"] & np.array([not place.fips for place in names["place"]])]
-    # In a table without codes, a name may have just the days that one county lacks.
-    counted = names[is_county & (not coded)].groupby("place", sort=False)["reports"].sum()
-    lacking = (names["last"].max() + 1 - counted).loc[lambda days: days > 0]
-    fills = {lacking.iloc[0]: list(lacking.index)} if len(lacking) == 1 else {}
-    for row in doubted.drop_duplicates("name").itertuples():
-        name, place = row.name, row.place
-        if wanted and not in_state(place, wanted):
-            continue
-        near = near_counties(name, [place.state] if place.state else states) if states else []
-        if near := near or fills.get(row.reports, []):
-            one_state = place.state or len(states) == 1
-            spelled = (c.name if one_state else f"{c.name}, {c.state}" for c in near)
-            wording = f"{name!r} is no county. Which place is it?"
-            yield Question(wording, "places", as_choices(spelled) | OWN_PLACE, name)
-        elif pattern(r"<negation> \D+").fullmatch(phrase(name)) and "-" not in name:
-            yield Question(
-                f"Is {name!r} a place?", "places", dict(reversed(OWN_PLACE.items())), name
-            )
-
-
-def _renamed(names: pd.DataFrame) -> Iterator[Question]:
-    """A place whose reports end just as those of a like one begin may have changed its name."""
-    own = names[[not place.fips for place in names["place"]]]
-    if not own["first"].isin(own["last"] + 1).any():
-        return
-    spans = own.groupby(own["place"].map(id)).agg(
-        {
-            "name": "last",
-            "first": "min",
-            "last": "max",
-            "least": "min",
-            "most": "max",
-            "kept": "any",
-        }
-    )
-    spans = spans[(spans["last"] - spans["first"] >= 2) & ~spans["kept"]]
-    pairs = spans.assign(next=spans["last"] + 1).merge(
-        spans.drop_duplicates("first", keep=False), left_on="next", right_on="first"
-    )
-    for pair in pairs.itertuples():
-        total_goes_on = 2 * pair.least_x < pair.most_x <= pair.least_y <= 1.2 * pair.most_x
-        if total_goes_on or _alike(pair.name_x, pair.name_y):
-            wording = f"{pair.name_x!r} stops just as {pair.name_y!r} starts. Is it the same place?"
-            choices = {pair.name_y: "its new name", KEEP: OWN_PLACE[KEEP]}
-            yield Question(wording, "places", choices, pair.name_x)
-
-
-def _alike(first: str, second: str) -> bool:
-    """Site 3 and Site 4 are two sites."""
-    first, second = sorted(map(name_key, (first, second)), key=len)
-    near = first in second or SequenceMatcher(None, first, second).ratio() >= _SAME_NAME
-    return near and re.findall(r"\d", first) == re.findall(r"\d", second)
 
 
 def _alphabetical(place: County) -> tuple[str, str, str]:

@@ -86,14 +86,15 @@ def _join_date_parts(table: pd.DataFrame, how: Reading) -> pd.DataFrame:
         return table
     is_period = date == month or pattern("<week>").search(simplify(date))
     parts = [year, date] if is_period else [year, month, date]
-    if None in parts or not table[date].dropna().astype("str").str.fullmatch(r"\d\d?(\.0)?").all():
+    is_number = table[date].astype("str").str.fullmatch(r"\d\d?(\.0)?")
+    if None in parts or is_number.sum() <= table[date].count() / 2:
         return table
     first, *rest = (table[part].astype("str").str.removesuffix(".0") for part in parts)
     # "MMWR year" beside "week" says which weeks these are.
     header = f"{year} {date}" if pattern("<mmwr>").search(simplify(year)) else date
     header = date if how.named("date") or not matching_headers([header], "date") else header
-    joined = table.assign(**{date: first.str.cat(rest, sep="-")}).drop(columns=parts[:-1])
-    return joined.rename(columns={date: header})
+    joined = first.str.cat(rest, sep="-").where(is_number, rest[-1])
+    return table.assign(**{date: joined}).drop(columns=parts[:-1]).rename(columns={date: header})
 
 
 def _lengthen(table: pd.DataFrame, how: Reading) -> pd.DataFrame:

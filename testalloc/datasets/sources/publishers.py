@@ -9,6 +9,7 @@ import pandas as pd
 from testalloc.base.errors import require
 from testalloc.base.spelling import simplify
 from testalloc.base.vocabulary import section
+from testalloc.datasets.provenance import SYNTHETIC
 from testalloc.datasets.rates import WINDOW
 from testalloc.datasets.recognise.headers import DAILY, expected, find_column
 from testalloc.datasets.recognise.reading import Reading
@@ -57,7 +58,7 @@ class Publisher:
 
 
 CLEAN = Publisher(None, "date fips county state positives tests", DAILY)
-SYNTHETIC = replace(CLEAN, credit="Synthetic data, not real results")
+MADE_UP = replace(CLEAN, credit=f"{SYNTHETIC}, not real results")
 FDOH = replace(CLEAN, credit="Florida Department of Health")
 _BY_SIGHT = (CLEAN, *(Publisher(**known) for known in section("publishers")))
 NYT = next(known for known in _BY_SIGHT if known.credit == "The New York Times")
@@ -176,7 +177,7 @@ def _recognise(table: pd.DataFrame, name: str, how: Reading) -> SourceTable:
     if fields is not None:
         return SourceTable(fdoh.people_tested(fields), name, FDOH)
     if "source" in table and table["source"].eq("synthetic").all():
-        return SourceTable(table, name, SYNTHETIC)
+        return SourceTable(table, name, MADE_UP)
     headers = set(map(simplify, table))
     known = (known for known in _BY_SIGHT if set(known.headers.split()) <= headers)
     return SourceTable(table, name, next(known, Publisher()))
