@@ -34,6 +34,9 @@ def check_agent(agent: Agent | type[Agent], fair_ties: bool = True) -> None:
     Args:
         agent: An agent, or a class that needs no arguments.
         fair_ties: Pass False for an agent that favours some counties on purpose.
+
+    >>> from testalloc import SoftmaxAgent
+    >>> check_agent(SoftmaxAgent(window=7))
     """
     player = agent() if isinstance(agent, type) else agent
     failures: dict[str, list[str]] = {}

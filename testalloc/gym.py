@@ -49,6 +49,12 @@ class AllocationEnv(gymnasium.Env[Observation, ArrayLike]):
         simulation: Gives everything but the agent. Uncertain settings take their stated values.
         public_data: Whether the observation also has routine positivity as last published.
         render_mode: Gymnasium passes it; nothing is drawn.
+
+    >>> env = AllocationEnv(Simulation(end="2020-06-07", kits_per_day=670))
+    >>> observation, info = env.reset(seed=0)
+    >>> *_, info = env.step(np.ones(67))
+    >>> int(info["shipped"][0])
+    10
     """
 
     def __init__(
@@ -74,13 +80,22 @@ class AllocationEnv(gymnasium.Env[Observation, ArrayLike]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """With a seed, the luck is that of a simulation with that seed and one replication."""
+        """Begin an episode.
+
+        Args:
+            seed: Gives the luck of a simulation with that seed and one replication.
+            options: Gymnasium passes it; there are none.
+        """
         super().reset(seed=seed)
         self._run = self._begin(int(self.np_random.integers(2**63)) if seed is None else seed)
         return self._observe(self._run), {}
 
     def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        """Live through a day, with `action` as the weights of any shipment."""
+        """Live through a day.
+
+        Args:
+            action: A weight for each county, used if a shipment leaves.
+        """
         run = self._run
         if run is None or run.finished:
             raise gymnasium.error.ResetNeeded("Call reset() to begin an episode.")

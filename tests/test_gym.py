@@ -102,8 +102,8 @@ def test_misuse_is_named():
 
 
 def test_a_weekly_programme_stays_within_the_observation_space():
-    weekly = {"shipping": ta.Shipping(every=7, transit=2), "uncertainty": {"uptake": (0, 0.1)}}
-    env = AllocationEnv(ta.Simulation(counties=["Bay", "Lee"], end="2020-06-20", **weekly))
+    weekly = {"shipping": Shipping(every=7, transit=2), "uncertainty": {"uptake": (0, 0.1)}}
+    env = AllocationEnv(Simulation(counties=["Bay", "Lee"], end="2020-06-20", **weekly))
     env.reset(seed=0)
     days = [env.step(np.ones(2))[0] for _ in range(10)]
     assert all(env.observation_space.contains(day) for day in days)

@@ -45,17 +45,28 @@ class Agent(Named, ResultConsumer, ABC):
     marker: ClassVar[str | None] = None
 
     def begin_day(self, today: Today) -> None:
-        """Take in the morning's news. Called every day, whether or not a shipment leaves."""
+        """Take in the morning's news. Called every day, whether or not a shipment leaves.
+
+        Args:
+            today: What a planner knows this morning.
+        """
 
     @abstractmethod
     def distribute_test_kits(self, today: Today) -> ArrayLike:
         """Where today's shipment should go, shaped (counties,) or (replications, counties).
 
         Only the proportions matter: shipping scales them to the supply and rounds them.
+
+        Args:
+            today: What a planner knows this morning, with the supply and each county's limits.
         """
 
     def consume_routine(self, result: Result) -> None:
-        """Take in a day of routine tests in a plan. By default they count like its own kits."""
+        """Take in a day of routine tests in a plan. By default they count like its own kits.
+
+        Args:
+            result: Its `kits` are the routine tests.
+        """
         self.consume_result(result)
 
     def best_shipment(
@@ -79,7 +90,11 @@ class Agent(Named, ResultConsumer, ABC):
         return best_shipment(self.briefing, today, rates, saturation, tests)
 
     def weighted(self, shares: Floats) -> Floats:
-        """Shares multiplied by the counties' priority weights, if the run has any."""
+        """Shares multiplied by the counties' priority weights, if the run has any.
+
+        Args:
+            shares: Shaped (counties,) or (replications, counties).
+        """
         return shares if self.briefing.weights is None else shares * self.briefing.weights
 
 
@@ -146,6 +161,7 @@ class LearningAgent(Agent):
     Args:
         discount: Multiplies all tests and positives each day. 1 never forgets.
         window: Keeps the results of this many days instead.
+        label: Names its rows in the results.
     """
 
     usual_discount: ClassVar[float | None] = 0.95

@@ -29,6 +29,7 @@ class EpsilonGreedyAgent(LearningAgent):
         ties: "first" favours the county listed first, as the study's program did.
         prior_tests: Shrinks each mean toward the pooled rate, as that many more tests would.
         discount, window: How it forgets; see `LearningAgent`.
+        label: Names its rows in the results.
 
     >>> from testalloc import RandomTestKitEvaluator, Simulation
     >>> days = {"start": "2021-01-01", "end": "2021-01-09", "kits_per_day": 100}
@@ -83,7 +84,11 @@ class EpsilonGreedyAgent(LearningAgent):
             super().consume_result(result)
 
     def exploration(self, day: int) -> float:
-        """The share of kits spread evenly on a day, counted from 0."""
+        """The share of kits spread evenly on a day.
+
+        Args:
+            day: Days since the run's first, which is 0.
+        """
         return self.epsilon
 
     def distribute_test_kits(self, today: Today) -> Floats:
@@ -104,6 +109,7 @@ class DecayingEpsilonAgent(EpsilonGreedyAgent):
         epsilon: The share of kits spread evenly on the first day.
         half_life: h, in days.
         leader, ties, prior_tests, discount, window: As in `EpsilonGreedyAgent`.
+        label: Names its rows in the results.
 
     >>> DecayingEpsilonAgent(epsilon=0.8, half_life=10).exploration(day=30)
     0.2

@@ -14,6 +14,12 @@ class NaiveAgent(Agent):
 
     Args:
         label: Names its rows in the results.
+
+    >>> from testalloc import RandomTestKitEvaluator, Simulation
+    >>> days = {"start": "2021-01-01", "end": "2021-01-01", "kits_per_day": 100}
+    >>> run = Simulation(RandomTestKitEvaluator([0.0, 0.9]), [NaiveAgent()], **days)
+    >>> run.run().case.kits("naive").tolist()
+    [[50.0, 50.0]]
     """
 
     name = "naive"

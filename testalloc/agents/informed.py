@@ -41,6 +41,7 @@ class PublicDataAgent(Agent):
 
     Args:
         saturation: What it takes the world's to be.
+        label: Names its rows in the results.
     """
 
     name = "public-data"

@@ -42,6 +42,7 @@ class NeuralAgent(Agent):
             playing. The default is a synthetic year.
         hidden: The units in its one hidden layer.
         epsilon: The share of kits spread evenly.
+        label: Names its rows in the results.
     """
 
     name = "neural"

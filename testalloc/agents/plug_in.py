@@ -27,6 +27,7 @@ class PlugInAgent(LearningAgent):
         prior_tests: Shrinks each county toward the pooled rate, as that many more tests would.
         optimism: The standard errors added to each rate.
         discount, window: How it forgets; see `LearningAgent`.
+        label: Names its rows in the results.
 
     >>> from testalloc import NaiveAgent, Simulation
     >>> run = Simulation(agents=[PlugInAgent(), NaiveAgent()], replications=4).run()

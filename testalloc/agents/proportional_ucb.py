@@ -28,6 +28,7 @@ class ProportionalUCBAgent(LearningAgent):
     Args:
         confidence: Which quantile; a higher one favours the counties tested least.
         discount, window: How it forgets; see `LearningAgent`.
+        label: Names its rows in the results.
     """
 
     name = "proportional-ucb"

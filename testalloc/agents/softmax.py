@@ -35,6 +35,7 @@ class SoftmaxAgent(LearningAgent):
         temperature: τ. A county whose positivity is higher by this much gets e times the kits.
         prior_tests: Shrinks each mean toward the pooled rate, as that many more tests would.
         discount, window: How it forgets; see `LearningAgent`.
+        label: Names its rows in the results.
     """
 
     name = "softmax"
@@ -52,7 +53,11 @@ class SoftmaxAgent(LearningAgent):
         require_between("prior_tests", self.prior_tests, 0, math.inf)
 
     def temperature_on(self, day: int) -> float:
-        """The temperature on a day, counted from 0."""
+        """The temperature on a day.
+
+        Args:
+            day: Days since the run's first, which is 0.
+        """
         return self.temperature
 
     def distribute_test_kits(self, today: Today) -> Floats:
@@ -67,6 +72,7 @@ class AnnealingAgent(SoftmaxAgent):
         initial_temperature: That of the first day.
         half_life: The days in which its excess over `temperature` halves.
         temperature, prior_tests, discount, window: As in `SoftmaxAgent`.
+        label: Names its rows in the results.
 
     >>> AnnealingAgent(temperature=1, initial_temperature=5, half_life=7).temperature_on(14)
     2.0

@@ -79,6 +79,13 @@ class UCBAgent(LearningAgent):
 
     Args:
         discount, window: How it forgets, as for any `LearningAgent`.
+        label: Names its rows in the results.
+
+    >>> from testalloc import RandomTestKitEvaluator, Simulation
+    >>> days = {"start": "2021-01-01", "end": "2021-01-09", "kits_per_day": 100}
+    >>> run = Simulation(RandomTestKitEvaluator([0.0, 1.0]), [UCBAgent()], **days)
+    >>> run.run().case.kits("ucb1")[[0, -1]].tolist()  # the first day and the last
+    [[50.0, 50.0], [0.0, 100.0]]
     """
 
     name = "ucb1"
@@ -114,6 +121,7 @@ class UCBTunedAgent(UCBAgent):
 
     Args:
         discount, window: How it forgets, as for any `LearningAgent`.
+        label: Names its rows in the results.
     """
 
     name = "ucb-tuned"
@@ -132,6 +140,7 @@ class KLUCBAgent(UCBAgent):
 
     Args:
         discount, window: How it forgets, as for any `LearningAgent`.
+        label: Names its rows in the results.
     """
 
     name = "kl-ucb"

@@ -11,8 +11,12 @@ FILES = ("audit.csv", "trials.csv", "notes.txt", "choices.png", "rationality.png
 class Audit(Findings):
     """What `audit_escape` and `audit_allocation` return.
 
-    `summary` has a row for each subject, and `trials` one for each trial or day. `caption` credits
-    the data, and `notes` and `caveat` say how to read the measures.
+    Args:
+        kind: Which audit made it.
+        summary: A row for each subject.
+        trials: A row for each subject's trial or day.
+        caption: Credits the data, and says so if it is synthetic or modelled.
+        notes, caveat: How to read the measures.
     """
 
     def save(self, folder: str | Path, figures: bool = True) -> None:

@@ -23,6 +23,13 @@ class BanditResults(BanditTables):
     """What `run_bandit` returns: the tables `regret`, `curves` and `epsilon`, ready to be saved.
 
     In each, `mean` and `sd` are those of expected regret, over the trials.
+
+    Args:
+        means: Each arm's chance of a reward.
+        pulls, trials, seed: As given to `run_bandit`.
+        agents: By label.
+        curves: A row for each agent and number of pulls.
+        epsilon: A row for each ε and number of pulls; empty without a sweep.
     """
 
     def save(self, folder: str | Path, figures: bool = True) -> None:

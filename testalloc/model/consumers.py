@@ -40,13 +40,32 @@ class ResultConsumer(Part):
     Write `consume_result`. Replications are played in blocks. If you also write `merge`, each block
     gets its own copy of the consumer, so blocks can run on any core. If you do not, your one object
     sees every block, and the run stays in this process.
+
+    >>> class Total(ResultConsumer):
+    ...     positives = 0
+    ...     def consume_result(self, result):
+    ...         self.positives += int(result.positives.sum())
+    >>> import testalloc as ta
+    >>> total, certain = Total(), ta.RandomTestKitEvaluator([1.0])
+    >>> days = {"start": "2021-01-01", "end": "2021-01-03", "kits_per_day": 10, "replications": 1}
+    >>> _ = ta.Simulation(certain, [ta.NaiveAgent()], consumers=[total], **days).run()
+    >>> total.positives
+    30
     """
 
     def consume_result(self, result: Result) -> None:
-        """Take in one day's results."""
+        """Take in one day's results.
+
+        Args:
+            result: The kits used on that day and their positives, for the whole block.
+        """
 
     def merge(self, other: Self) -> None:
-        """Add what a block's copy gathered. Called in order of agent, then block."""
+        """Add what a block's copy gathered. Called in order of agent, then block.
+
+        Args:
+            other: The copy, after its last day.
+        """
         raise NotImplementedError
 
     @property

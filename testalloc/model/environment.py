@@ -148,14 +148,22 @@ class Environment(Timeline):
         return Stockroom(stock, briefing, random_stream(*self._seed, "stock"))
 
     def best_shipment(self, today: Today) -> Floats:
-        """The best allocation on the true rates of the days on which the shipment will be used."""
+        """The best allocation on the true rates of the days on which the shipment will be used.
+
+        Args:
+            today: Gives the shipment's day and limits, and the stock that counties hold.
+        """
         first = min(today.day + self.briefing.transit, self.briefing.days - 1)
         days = range(first, min(first + self.briefing.every, self.briefing.days))
         rates, tests = self._truth.over(days)
         return best_shipment(self._true_briefing, today, rates, self.world.saturation, tests)
 
     def step(self, request: ArrayLike | None) -> Outcome:
-        """Ship as requested if a shipment leaves, use the day's kits, and move to tomorrow."""
+        """Ship as requested if a shipment leaves, use the day's kits, and move to tomorrow.
+
+        Args:
+            request: A weight for each county, as an agent gives; None if no shipment leaves.
+        """
         today, world = self.today, self.world
         kits: Any = self._ship(request) if today.ships else None
         if self.stockroom:

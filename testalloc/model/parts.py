@@ -73,13 +73,23 @@ class Part:
         """Set up for a new block. `self.briefing` and `self.rng` are ready."""
 
     def join(self, briefing: Briefing, rng: np.random.Generator) -> Self:
-        """Start this very object on a block."""
+        """Start this very object on a block.
+
+        Args:
+            briefing: What is known before the block's first day.
+            rng: The stream for its random numbers.
+        """
         self.briefing, self.rng = briefing, rng
         self.start()
         return self
 
     def fresh(self, briefing: Briefing, rng: np.random.Generator) -> Self:
-        """Start a copy on a block, and leave this object as it is."""
+        """Start a copy on a block, and leave this object as it is.
+
+        Args:
+            briefing: What is known before the block's first day.
+            rng: The stream for its random numbers.
+        """
         return copy.deepcopy(self).join(briefing, rng)
 
 
@@ -110,7 +120,11 @@ class Named(Part):
 
     @classmethod
     def in_words(cls, parameters: dict[str, Any]) -> tuple[str, str]:
-        """The title and description. Override it where they depend on the parameters."""
+        """The title and description. Override it where they depend on the parameters.
+
+        Args:
+            parameters: Its settings by name.
+        """
         return cls.title, cls.description
 
     @property

@@ -17,6 +17,13 @@ class PandasResultConsumer(ResultConsumer):
 
     Args:
         replications: How many to follow.
+
+    >>> import testalloc as ta
+    >>> kept, rates = PandasResultConsumer(), ta.RandomTestKitEvaluator({"Bay": 0.0, "Lee": 1.0})
+    >>> days = {"start": "2021-01-01", "end": "2021-01-01", "kits_per_day": 100}
+    >>> _ = ta.Simulation(rates, [ta.NaiveAgent()], consumers=[kept], **days).run()
+    >>> kept.frame[["county", "kits", "positives"]].to_numpy().tolist()
+    [['Bay', 50, 0], ['Lee', 50, 50]]
     """
 
     def __init__(self, replications: int = 1) -> None:

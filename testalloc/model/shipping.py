@@ -108,7 +108,13 @@ class Shipping:
         return floor, cap
 
     def guarded(self, boxes: int, floor: Floats, cap: Floats, usual: Floats) -> Limits:
-        """Add the guard rails to floors and caps. The rails give way wherever they must."""
+        """Add the guard rails to floors and caps. The rails give way wherever they must.
+
+        Args:
+            boxes: The supply of one shipment.
+            floor, cap: The fewest and the most boxes for each county.
+            usual: Each county's usual share. They sum to 1.
+        """
         floor = _within_supply(np.zeros_like(floor), np.minimum(floor, cap), boxes)
         cap = np.minimum(cap, boxes)
         if self.population_share:

@@ -44,7 +44,11 @@ class Stock:
             require_whole("shelf_life", self.shelf_life, 1, _LONGEST_SHELF_LIFE)
 
     def capacities(self, counties: tuple[County, ...]) -> Floats | None:
-        """Each county's capacity, infinite for those not named; None if there is no limit."""
+        """Each county's capacity, infinite for those not named; None if there is no limit.
+
+        Args:
+            counties: In the order wanted.
+        """
         if isinstance(self.capacity, np.ndarray):  # an uncertain one, drawn for each replication
             return np.floor(self.capacity) * np.ones(len(counties))
         if self.capacity is None:

@@ -45,10 +45,19 @@ class Timeline(ABC):
 
     @abstractmethod
     def step(self, request: Any) -> Any:
-        """Live through today, given the agent's request: None if no shipment leaves."""
+        """Live through today.
+
+        Args:
+            request: The agent's weights for the counties; None if no shipment leaves.
+        """
 
     def publish(self, counts: Result, routine_tests: Floats | None) -> None:
-        """Make a day's routine counts public, from the next `open_day` on."""
+        """Make a day's routine counts public, from the next `open_day` on.
+
+        Args:
+            counts: Its `kits` are the routine tests.
+            routine_tests: Each county's mean tests a day, as of that day.
+        """
         self._published.append(counts)
         self._public = PublicData(tuple(self._published), routine_tests)
 
@@ -60,7 +69,11 @@ class Timeline(ABC):
         stock: Counts | None = None,
         on_the_road: Counts | None = None,
     ) -> None:
-        """Set `today`, whose fields these arguments are."""
+        """Set `today`.
+
+        Args:
+            limits, routine_tests, ships, stock, on_the_road: As in `Today`.
+        """
         stock = self._no_kits if stock is None else stock
         on_the_road = self._no_kits if on_the_road is None else on_the_road
         self.today = Today(
@@ -79,6 +92,9 @@ class Timeline(ABC):
         """Hold today's result, hand over those now due, and move to tomorrow.
 
         After the last day, every result still held is handed over.
+
+        Args:
+            result: Today's, even if no kit was used.
         """
         held = self._held
         held.append(result)

@@ -54,13 +54,22 @@ class World:
         return bool(np.all(self.sensitivity == 1) and np.all(self.specificity == 1))
 
     def chance_of_positive(self, infected: Any) -> Any:
-        """The chance that a kit reads positive, given the infected share of those tested."""
+        """The chance that a kit reads positive.
+
+        Args:
+            infected: The infected share of those tested, as a number or an array.
+        """
         if self.has_perfect_tests:
             return infected
         return infected * (self.sensitivity + self.specificity - 1) + (1 - self.specificity)
 
     def infected_among(self, kits: Any, positives: Any) -> Any:
-        """An unbiased estimate of the infected people among those tested (Rogan and Gladen)."""
+        """An unbiased estimate of the infected people among those tested (Rogan and Gladen).
+
+        Args:
+            kits: The number used.
+            positives: Those that read positive.
+        """
         if self.has_perfect_tests:
             return positives
         real = positives - (1 - self.specificity) * kits

@@ -166,11 +166,19 @@ class Results:
         return table
 
     def differences(self, baseline: str | None = None) -> pd.DataFrame:
-        """agent, score, difference, ci_low, ci_high, relative: each agent less the baseline."""
+        """agent, score, difference, ci_low, ci_high, relative: each agent less the baseline.
+
+        Args:
+            baseline: An agent's label; the run's baseline by default.
+        """
         return self._each(comparison.differences, baseline or self.baseline)
 
     def periods(self, baseline: str | None = None) -> pd.DataFrame:
-        """agent, first, last, positives, relative (to the baseline) in each quarter of the run."""
+        """agent, first, last, positives, relative (to the baseline) in each quarter of the run.
+
+        Args:
+            baseline: An agent's label; the run's baseline by default.
+        """
         return self._each(comparison.periods, baseline or self.baseline)
 
     def ranks(self, margin: float | None = None) -> pd.DataFrame:
@@ -179,28 +187,47 @@ class Results:
         Best first. An agent shares the rank above it unless its holder is clearly ahead, by more
         than the margin and than simulation error. `best_rank` and `worst_rank` span the places
         that such clear leads leave open.
+
+        Args:
+            margin: Agents within this share of each other tie; the run's margin by default.
         """
         return self._each(comparison.ranks, self._margin(margin))
 
     def winners(self, margin: float | None = None) -> pd.DataFrame:
-        """score, winner, tied_with. The clairvoyant is a bound, so it cannot win."""
+        """score, winner, tied_with. The clairvoyant is a bound, so it cannot win.
+
+        Args:
+            margin: Agents within this share of each other tie; the run's margin by default.
+        """
         return self._each(comparison.winners, self._margin(margin))
 
     def pareto(self, first: str, second: str) -> pd.DataFrame:
         """agent, both scores' means, on_frontier (no other agent is better on both), sees.
 
         The clairvoyant is kept off the frontier, as it would hide the choices that a planner has.
+
+        Args:
+            first, second: The labels of two scores.
         """
         return self._each(comparison.pareto, first, second)
 
     def value_grid(
         self, positive: Sequence[float] = _VALUES, negative: Sequence[float] = _VALUES
     ) -> pd.DataFrame:
-        """v_p, v_n, winner, tied_with, linear: the linear score's winner, without simulating."""
+        """v_p, v_n, winner, tied_with, linear: the linear score's winner, without simulating.
+
+        Args:
+            positive: The values of V_p to try, the points for a positive.
+            negative: Those of V_n, the points for a negative.
+        """
         return self._each(comparison.value_grid, positive, negative, self.margin)
 
     def across(self, key: str = "window") -> pd.DataFrame:
-        """score, agent, mean, low, high, wins, cases: the spread over one swept key's values."""
+        """score, agent, mean, low, high, wins, cases: the spread over one swept key's values.
+
+        Args:
+            key: The swept key.
+        """
         require_choice("swept key", key, self.swept)
 
         def means(case: Case) -> pd.DataFrame:

@@ -75,6 +75,13 @@ def load_results(folder: str | Path) -> Results:
 
     Args:
         folder: Where `testalloc run` or `save_results` wrote it.
+
+    >>> import tempfile, testalloc as ta
+    >>> results = ta.Simulation(end="2020-06-07", replications=2).run()
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_results(results, folder)
+    ...     load_results(folder).summary.equals(results.summary)
+    True
     """
     require_saved_run(folder)
     with reading_outputs(folder) as folder:

@@ -51,26 +51,46 @@ class ScoringStrategy(Named):
         return WeightedScore(cls(*arguments, **settings), weights, label=label)
 
     def score_day(self, outcome: Outcome) -> Any:
-        """What a day adds. Kits are scored on the day they are used."""
+        """What a day adds. Kits are scored on the day they are used.
+
+        Args:
+            outcome: All that happened that day, with the true rates.
+        """
         return 0.0
 
     def score_run(self, run: Environment) -> Any:
-        """What is added at the end, when `run.kits` and `run.positives` hold the totals."""
+        """What is added at the end, when `run.kits` and `run.positives` hold the totals.
+
+        Args:
+            run: The block of replications, after its last day.
+        """
         return 0.0
 
     def details(self, run: Environment) -> dict[str, Floats]:
-        """Further figures by name, shaped like a score. Their means go beside the score."""
+        """Further figures by name, shaped like a score. Their means go beside the score.
+
+        Args:
+            run: The block of replications, after its last day.
+        """
         return {}
 
     def add(self, outcome: Outcome) -> None:
-        """Count a day. The loop calls this."""
+        """Count a day. The loop calls this.
+
+        Args:
+            outcome: All that happened that day, with the true rates.
+        """
         today = self.score_day(outcome)
         if today is None:
             raise InputError(f"{type(self).__name__}.score_day returned nothing.")
         self._days = self._days + today
 
     def total(self, run: Environment) -> Floats:
-        """The whole score, checked: by county if every part of it adds up by county."""
+        """The whole score, checked: by county if every part of it adds up by county.
+
+        Args:
+            run: The block of replications, after its last day.
+        """
         kind, base = type(self), ScoringStrategy
         require(
             (kind.score_day, kind.score_run) != (base.score_day, base.score_run),

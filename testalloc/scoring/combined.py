@@ -21,6 +21,7 @@ class BlendedScore(ScoringStrategy):
     Args:
         parts: Pairs of a score and its weight. Scores are not rescaled, so a weight is an exchange
             rate between their units.
+        label: Names its rows in the results.
     """
 
     name = "blend"
@@ -66,6 +67,7 @@ class WeightedScore(ScoringStrategy):
     Args:
         score: The score to weight.
         weights: By county name, for every county.
+        label: Names its rows in the results.
     """
 
     score: ScoringStrategy

@@ -10,7 +10,12 @@ from testalloc.scoring.base import ScoringStrategy
 
 
 class PositivesScore(ScoringStrategy):
-    """Kits that read positive, false positives included."""
+    """Kits that read positive, false positives included.
+
+    Args:
+        label: Names its rows in the results.
+        weights: By county name. Multiplies each county's part, as in `WeightedScore`.
+    """
 
     name = "positives"
     title = "Positives found"
@@ -23,7 +28,12 @@ class PositivesScore(ScoringStrategy):
 
 
 class TruePositivesScore(ScoringStrategy):
-    """The positives that are expected to be real, with `false_positives` beside them."""
+    """The positives that are expected to be real, with `false_positives` beside them.
+
+    Args:
+        label: Names its rows in the results.
+        weights: By county name. Multiplies each county's part, as in `WeightedScore`.
+    """
 
     name = "true-positives"
     title = "True positives found"
@@ -39,7 +49,12 @@ class TruePositivesScore(ScoringStrategy):
 
 
 class WastedKitsScore(ScoringStrategy):
-    """Kits that nobody took up, or that expired. `left_in_stock` counts those unused at the end."""
+    """Kits that nobody took up, or that expired. `left_in_stock` counts those unused at the end.
+
+    Args:
+        label: Names its rows in the results.
+        weights: By county name. Multiplies each county's part, as in `WeightedScore`.
+    """
 
     name = "wasted-kits"
     title = "Kits wasted"
@@ -62,6 +77,14 @@ class LinearScore(ScoringStrategy):
     Args:
         positive: V_p, the points for a positive.
         negative: V_n, the points for a negative.
+        label: Names its rows in the results.
+        weights: By county name. Multiplies each county's part, as in `WeightedScore`.
+
+    >>> import testalloc as ta
+    >>> rates, score = ta.RandomTestKitEvaluator([0.0, 1.0]), LinearScore(positive=10, negative=1)
+    >>> days = {"start": "2021-01-01", "end": "2021-01-01", "kits_per_day": 100}
+    >>> ta.Simulation(rates, [ta.NaiveAgent()], [score], **days).run().summary["mean"].item()
+    550.0
     """
 
     name = "linear"
@@ -95,6 +118,8 @@ class RunningTotalScore(ScoringStrategy):
 
     Args:
         positive: V_p, the points that a positive earns on each day from then on.
+        label: Names its rows in the results.
+        weights: By county name. Multiplies each county's part, as in `WeightedScore`.
     """
 
     name = "running-total"

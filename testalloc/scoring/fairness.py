@@ -9,7 +9,11 @@ from testalloc.scoring.base import ScoringStrategy
 
 
 class EquityScore(ScoringStrategy):
-    """The population-weighted Gini coefficient of total kits per head; 0 is perfectly even."""
+    """The population-weighted Gini coefficient of total kits per head; 0 is perfectly even.
+
+    Args:
+        label: Names its rows in the results.
+    """
 
     name = "equity"
     title = "Unfairness"

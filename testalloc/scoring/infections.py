@@ -17,6 +17,7 @@ class InfectionsAvertedScore(ScoringStrategy):
 
     Args:
         label: The score's name in the results.
+        weights: By county name. Multiplies each county's part, as in `WeightedScore`.
     """
 
     name = "infections-averted"

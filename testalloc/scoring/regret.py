@@ -17,6 +17,9 @@ class RegretScore(ScoringStrategy):
 
     The best shipments meet the rates and limits that the agent faced, and are used from a stock of
     their own. Priority weights, if the run has any, apply to both.
+
+    Args:
+        label: Names its rows in the results.
     """
 
     name = "regret"

@@ -52,6 +52,8 @@ class EstimationErrorScore(_WindowScore):
 
     Args:
         window: The days of returned results that an estimate rests on.
+        label: Names its rows in the results.
+        weights: By county name. Multiplies each county's part, as in `WeightedScore`.
     """
 
     name = "estimation-error"
@@ -105,6 +107,7 @@ class DetectionDelayScore(_WindowScore):
     Args:
         threshold: The alert level, as a share of tests that are positive.
         window: The days of returned results that an alarm rests on.
+        label: Names its rows in the results.
     """
 
     name = "detection-delay"

@@ -37,6 +37,11 @@ class Sweep:
 
     Args:
         cases: Each simulation, after the settings that its rows are to show.
+
+    >>> from testalloc import Simulation
+    >>> sweep = Simulation(end="2020-06-07", replications=2).sweep(saturation=[0, 0.5])
+    >>> sweep.run().swept
+    ['saturation']
     """
 
     cases: Sequence[tuple[Mapping[str, Any], "Simulation"]]
@@ -47,7 +52,11 @@ class Sweep:
     def windows(
         self, days: int | None = None, step: int | None = None, **named: Sequence[Day]
     ) -> "Sweep":
-        """Every case afresh in each span of dates. The arguments are `Simulation.windows`'s."""
+        """Every case afresh in each span of dates.
+
+        Args:
+            days, step, named: As for `Simulation.windows`.
+        """
         require(
             (days is None and step is None) if named else days is not None,
             "Give windows a length in days, or else names with their dates, such as "
@@ -81,7 +90,11 @@ class Sweep:
         checkpoints: str | Path | None = None,
         progress: Progress | None = None,
     ) -> Results:
-        """Play every agent in every case. The arguments are `Simulation.run`'s."""
+        """Play every agent in every case.
+
+        Args:
+            workers, client, checkpoints, progress: As for `Simulation.run`.
+        """
         by_case, lead = self._agent_runs()
         runs = [run for case in by_case for run in case]
         _require_room(runs)

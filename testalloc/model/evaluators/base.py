@@ -51,18 +51,34 @@ class TestKitEvaluator(Part, ABC):
 
     @abstractmethod
     def positive_rates(self, day: int) -> ArrayLike:
-        """Each county's true rate on a day of the run, shaped (counties,) or by replication."""
+        """Each county's true rate on a day of the run, shaped (counties,) or by replication.
+
+        Args:
+            day: Days since the run's first, which is 0.
+        """
 
     def routine_tests(self, day: int) -> Floats | None:
-        """The tests a day that each county does anyway; modelled from population by default."""
+        """The tests a day that each county does anyway; modelled from population by default.
+
+        Args:
+            day: Days since the run's first, which is 0.
+        """
         return self._modelled_tests
 
     def reported_positives(self, day: int) -> Floats | None:
-        """The positives that were really reported, if any, for figures to compare with."""
+        """The positives that were really reported, if any, for figures to compare with.
+
+        Args:
+            day: Days since the run's first, which is 0.
+        """
         return None
 
     def routine_counts(self, day: int) -> tuple[Floats, Floats] | None:
-        """A day's routine tests and positives as published; if None, drawn from its rates."""
+        """A day's routine tests and positives as published; if None, drawn from its rates.
+
+        Args:
+            day: Days since the run's first, which is 0.
+        """
         return None
 
     def publication_lag(self, wanted: int) -> int:
@@ -70,11 +86,18 @@ class TestKitEvaluator(Part, ABC):
 
         A count that is part of today's true rate would give that rate away, sampling noise and all,
         so it is held until it is not.
+
+        Args:
+            wanted: The world's `public_data_lag`, in days.
         """
         return max(wanted, self.smoothing_days)
 
     def most_kits(self, day: int) -> Floats | None:
-        """The most kits that each county can use on a day, if the evaluator sets a limit."""
+        """The most kits that each county can use on a day, if the evaluator sets a limit.
+
+        Args:
+            day: Days since the run's first, which is 0.
+        """
         return None
 
     def under(self, draws: Mapping[str, Any]) -> Self:
@@ -91,22 +114,45 @@ class TestKitEvaluator(Part, ABC):
         return twin
 
     def check_world(self, world: World) -> None:
-        """Raise `InputError` for a world in which this evaluator's results would be wrong."""
+        """Raise `InputError` for a world in which this evaluator's results would be wrong.
+
+        Args:
+            world: The one about to be played.
+        """
 
     def details(self) -> dict[str, Floats]:
         """Figures for each replication at a block's end. Their means go beside the first score."""
         return {}
 
     def draw(self, day: int, kits: Counts, chance: Floats, rng: np.random.Generator) -> Counts:
-        """A day's positives. Override this, and not `evaluate`, if the draw depends on the day."""
+        """A day's positives. Override this, and not `evaluate`, if the draw depends on the day.
+
+        Args:
+            day: Days since the run's first, which is 0.
+            kits: Those used, shaped (replications, counties).
+            chance: That of a kit reading positive, after diminishing returns and test errors.
+            rng: The stream of the tests' luck, which every agent shares.
+        """
         return self.evaluate(kits, chance, rng)
 
     def evaluate(self, kits: Counts, chance: Floats, rng: np.random.Generator) -> Counts:
-        """The positives: one binomial draw for each county."""
+        """The positives: one binomial draw for each county.
+
+        Args:
+            kits: Those used, shaped (replications, counties).
+            chance: That of a kit reading positive, after diminishing returns and test errors.
+            rng: The stream of the tests' luck, which every agent shares.
+        """
         return binomial(seed_from(rng), kits, rows(chance))
 
     def isolate(self, day: int, cases: Floats | Counts | None) -> None:
-        """With `has_feedback`, called as each day ends with the true positives just reported."""
+        """With `has_feedback`, called as each day ends with the cases just reported.
+
+        Args:
+            day: Days since the run's first, which is 0.
+            cases: The true positives by replication and county; None until the first results are
+                due.
+        """
 
     def without_kits(self) -> "TestKitEvaluator":
         """The evaluator of the rates that would hold if no kit were used."""

@@ -148,6 +148,9 @@ class FeedbackTestKitEvaluator(TestKitEvaluator):
         """The data's rates, scaled by the share of its prevalence that is left today.
 
         A day still to come gets today's share too, as its own depends on kits not yet used.
+
+        Args:
+            day: Days since the run's first, which is 0.
         """
         rates = np.asarray(self._ordered(self.data.positive_rates(day), "rates"), dtype=float)
         return rates if day <= 0 else (rates * self._prevalence_left).clip(0, 1)
@@ -159,7 +162,11 @@ class FeedbackTestKitEvaluator(TestKitEvaluator):
         return self._ordered(self.data.reported_positives(day), "reported positives")
 
     def routine_counts(self, day: int) -> tuple[Floats, Floats] | None:
-        """The data's tests, and its positives lowered as that day's rates are."""
+        """The data's tests, and its positives lowered as that day's rates are.
+
+        Args:
+            day: Days since the run's first, which is 0.
+        """
         counts = self.data.routine_counts(day)
         if counts is None:
             return None
