@@ -61,7 +61,8 @@ def parse_numbers(
     >>> parse_numbers(pd.Series(["1.234,5", "7"])).tolist()
     [1234.5, 7.0]
     """
-    numbers = _floats(column, decimal, whole)
+    way_out = ". Correct it, or write a withheld count as <5 or *" * (whole and blanks)
+    numbers = _floats(column, decimal, whole, way_out)
     refuse(column, numbers.isna() & (not blanks), "is not a number")
     if whole:
         refuse(column, numbers % 1 > 0, "is not a whole number")
@@ -112,7 +113,7 @@ def parse_dates(
     """
     require_choice("date_order", date_order or "dmy", DATE_ORDERS)
     dates = _by_spelling(column, lambda text: _dates(text, date_order, periods))
-    refuse(column, ~dates.dt.year.between(1900, 2100), "is not a date")
+    refuse(column, ~dates.dt.year.between(1900, 2100), "is not a date, such as 2021-03-01")
     return dates
 
 
@@ -195,17 +196,19 @@ def _most(cell: str) -> float:
     return np.inf if pattern("<withheld>").fullmatch(cell) else np.nan
 
 
-def _floats(column: pd.Series, decimal: str | None, whole: bool) -> pd.Series:
+def _floats(column: pd.Series, decimal: str | None, whole: bool, way_out: str = "") -> pd.Series:
     require(decimal in (None, ".", ","), f"decimal must be '.' or ',', not {decimal!r}.")
     if column.dtype.kind in "iuf":
         numbers = column.astype(float)
     else:
-        numbers = _by_spelling(column, lambda text: _numbers(text, decimal, whole)).astype(float)
+        numbers = _by_spelling(column, lambda text: _numbers(text, decimal, whole, way_out)).astype(
+            float
+        )
     refuse(column, np.isinf(numbers), "is not a number")
     return numbers
 
 
-def _numbers(text: pd.Series, decimal: str | None, whole: bool) -> pd.Series:
+def _numbers(text: pd.Series, decimal: str | None, whole: bool, way_out: str) -> pd.Series:
     if text.str.fullmatch("(-?[0-9]+)?").all():  # as in most files; this is ten times as quick
         return text.mask(text == "").astype(float)
     text = text.str.replace(r"[ '’](\d{3})", r"\1", regex=True).str.replace("−", "-")
@@ -220,7 +223,6 @@ def _numbers(text: pd.Series, decimal: str | None, whole: bool) -> pd.Series:
     numbers = point if decimal == "." else comma
     unread = text[numbers.isna().to_numpy()]
     no_count = pattern(f"<not_given>|<withheld>|{_BELOW}|{_AT_MOST}")
-    way_out = ". Correct it, or write a withheld count as <5 or *" * whole
     refuse(unread, unread.str.lower().map(no_count.fullmatch).isna(), "is not a number" + way_out)
     return numbers
 

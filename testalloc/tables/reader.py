@@ -138,7 +138,12 @@ def _which_encoding(document: Document) -> Question:
     require(b"\0" not in document.content, f"{document.name} is not text; save it as UTF-8.")
     found = re.findall(rb"[\w ]{0,12}[\x80-\xff][\w\x80-\xff ]{0,20}", document.content[:100_000])
     sample = b", ".join(list(dict.fromkeys(found))[:2])
-    choices = {name: sample.decode(name, "replace") for name in _OTHER_ENCODINGS}
+    spelled = {name: sample.decode(name, "replace") for name in _OTHER_ENCODINGS}
+    choices = {
+        name: text
+        for name, text in spelled.items()
+        if text.isprintable() and "\ufffd" not in text[:-1]
+    } or spelled
     return Question(
         f"{document.name} is not Unicode. Which spelling is right?", "encoding", choices
     )

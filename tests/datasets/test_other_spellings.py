@@ -148,7 +148,7 @@ def test_a_large_place_s_blanks_are_not_small_counts(sites):
 
 
 def test_an_unknown_mark_is_refused_with_a_way_out(load):
-    with pytest.raises(InputError, match="Line 2.*'wenige'.*write a withheld count as <5"):
+    with pytest.raises(InputError, match=r"Line 2.*'wenige'.*write a withheld count as <5"):
         load("date,site,positives", "2021-03-01,Elm,wenige", "2021-03-02,Elm,7")
 
 
@@ -244,10 +244,33 @@ def test_an_exponent_settles_the_decimal_mark(load):
 
 
 def test_a_bad_week_beside_its_year_is_the_line_named(load):
-    with pytest.raises(InputError, match="Line 4.*'5x' is not a date"):
+    with pytest.raises(InputError, match=r"Line 4.*'5x' is not a date"):
         load("year,week,site,new_cases", "2021,3,Elm,1", "2021,4,Elm,2", "2021,5x,Elm,3")
 
 
 def test_synthetic_data_stays_marked_however_often_it_is_saved():
     again = load_data(load_data(state="Delaware").to_frame())
     assert set(again.to_frame()["source"]) == {"synthetic"}
+
+
+def test_new_york_city_or_its_boroughs(load, save, questions):
+    header, nassau = "date,county,state,fips,new_cases", "2021-03-01,Nassau,NY,36059,9"
+    named = load(header, nassau, "2021-03-01,City of New York,NY,36061,90")
+    assert labels(named.counties) == ["Nassau", "New York City"]
+
+    path = save("\n".join([header, nassau, "2021-03-01,New York,NY,36061,90"]))
+    assert names(path, **answers(questions(path))) == ["Nassau", "New York City"]
+    assert names(path, places={"New York": "keep"}) == ["Nassau", "New York"]
+
+    boroughs = ["Bronx", "Kings", "New York", "Queens", "Richmond"]
+    rows = (f"2021-03-01,{name},NY,,10" for name in [*boroughs, "New York City"])
+    assert labels(load(header, *rows).counties) == boroughs
+
+
+def test_a_negated_header_is_never_read_as_the_header(sites):
+    with pytest.raises(InputError, match="HEADER!=VALUE"):
+        load_data(sites(Elm=0.1, Oak=0.2), where={"!site": "Elm"})
+
+
+def test_one_of_fdoh_s_early_replies_gives_its_totals(save, fdoh_replies):
+    assert totals(save(fdoh_replies["20200421.json"], "20200421.json")) == [111, 1120]

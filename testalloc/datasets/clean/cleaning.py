@@ -22,7 +22,6 @@ from testalloc.datasets.recognise.place_columns import place_noun, settle_places
 from testalloc.datasets.recognise.places import covers_its_states
 from testalloc.datasets.recognise.reading import DROP, KEEP, Reading
 from testalloc.datasets.sources.publishers import SourceTable
-from testalloc.places.census import MANHATTAN, NEW_YORK_CITY
 from testalloc.places.county import County
 from testalloc.tables.cells import PERIODS, period_of
 
@@ -122,8 +121,7 @@ def _without_strays(
 def _without_totals(reports: Reports, how: Reading, notes: list[str]) -> Reports:
     """Leave out a region that is listed beside its own districts. No US county is such a sum."""
     places = reports.counties
-    city = {NEW_YORK_CITY} if any(place.fips == MANHATTAN for place in places) else set()
-    candidates = np.array([not (p.fips and p.state) or p.fips in city for p in places])
+    candidates = np.array([not (place.fips and place.state) for place in places])
     candidates[list(kept_places(places, how))] = False
     if not candidates.any():
         return reports

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from testalloc.base.errors import listing, require, suggest
-from testalloc.base.questions import asking
+from testalloc.base.questions import Question, asking
 from testalloc.base.spelling import simplify
 from testalloc.datasets.clean.doubtful_names import (
     OWN_PLACE,
@@ -19,11 +19,7 @@ from testalloc.datasets.clean.doubtful_names import (
 from testalloc.datasets.clean.rows import MERGED_CELLS
 from testalloc.datasets.recognise.layout import Layout
 from testalloc.datasets.recognise.place_columns import is_code, no_codes
-from testalloc.datasets.recognise.places import (
-    Spelling,
-    identify,
-    is_no_place,
-)
+from testalloc.datasets.recognise.places import Spelling, identify, is_no_place
 from testalloc.datasets.recognise.reading import DROP, KEEP, Reading
 from testalloc.places import census
 from testalloc.places.county import County
@@ -31,6 +27,8 @@ from testalloc.places.names import name_key
 from testalloc.tables.cells import refuse
 
 NO_PLACE = -1
+
+_MOST_OF_NEW_YORK = 31  # of its 62 counties
 
 
 def locate(
@@ -56,7 +54,7 @@ def locate(
     spellings = [Spelling(*cells) for cells in names[~gone][["name", "state", "fips"]].to_numpy()]
     header = layout.headers.get("county", "")
     names["place"] = pd.Series(identify(spellings, state, header, kept), names.index[~gone], object)
-    names = names.assign(kept=said == KEEP).pipe(_whole_city, notes)
+    names = names.assign(kept=said == KEEP).pipe(_one_new_york, notes)
     left_out = names["name"].where(names["name"] != "", names["fips"])[names["place"].isna()]
     nowhere = listing(left_out.replace("", "(blank)").unique(), most=8)
     placed = names.dropna(subset="place")
@@ -154,19 +152,29 @@ def _by_code(names: pd.DataFrame, notes: list[str]) -> pd.Series:
     return ~has_code & (has_code.mean() > 0.5)
 
 
-def _whole_city(names: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Some publishers file all of New York City under Manhattan's code."""
-    fips = names["place"].map(lambda place: place.fips, na_action="ignore")
-    manhattan, outer = (fips == census.MANHATTAN) & ~names["kept"], fips.isin(census.OUTER_BOROUGHS)
-    if not manhattan.any() or (names["most"][outer] > 0).any():
-        return names
-    in_new_york = fips[fips.astype("str").str.startswith("36")].nunique()
-    says_city = names["name"].map(name_key).isin(["newyorkcity", "nyc"])[manhattan].any()
-    if not (says_city or outer.any() or 2 * in_new_york > len(census.us_counties("NY"))):
-        return names
-    notes.append("Took Manhattan's rows for all of New York City, as no other borough has a case.")
-    names.loc[manhattan | outer, "place"] = census.places()[census.NEW_YORK_CITY]
-    names.loc[outer, "place"] = None
+def _one_new_york(names: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """The city or its boroughs, never both. Some publishers give the city Manhattan's code."""
+    fips = names["place"].map(lambda place: place.fips, na_action="ignore").mask(names["kept"])
+    city, manhattan = fips == census.NEW_YORK_CITY, fips == census.MANHATTAN
+    outer = fips.isin(census.OUTER_BOROUGHS)
+    with_cases = fips[outer & (names["most"] > 0)].nunique()
+    if city.any():
+        names.loc[
+            city if with_cases == len(census.OUTER_BOROUGHS) else manhattan | outer, "place"
+        ] = None
+    elif manhattan.any() and not with_cases:
+        name = names["name"][manhattan].iloc[0] or names["fips"][manhattan].iloc[0]
+        others = fips[fips.astype("str").str.startswith("36")].nunique() - 1
+        if re.search("city|nyc", simplify(name)) or outer.any() or others > _MOST_OF_NEW_YORK:
+            notes.append(
+                "Took Manhattan's rows for all of New York City, as no other borough has a case."
+            )
+            names.loc[manhattan, "place"] = census.places()[census.NEW_YORK_CITY]
+            names.loc[outer, "place"] = None
+        elif others and not re.search("manhattan|county", simplify(name)):
+            choices = {"New York City, NY": "the whole city", KEEP: "Manhattan alone"}
+            wording = f"{name!r} is the only borough in the table. Is it all of New York City?"
+            raise asking(Question(wording, "places", choices, name))
     return names
 
 

@@ -121,15 +121,12 @@ def missing_column(table: pd.DataFrame, role: str, headers: Sequence[str] = ()) 
         return InputError(f"{wording} Name it with --column {role}=HEADER (columns in a scenario).")
     tests = []
     if role == "positives" and fitting[1:] and not find_column(whole, "tests", "negatives"):
-        largest, *rest = sorted(fitting, key=lambda header: -_size(table[header]))
+        # Tests take more different values than positives, and those more than populations.
+        largest, *rest = sorted(fitting, key=lambda header: -table[header].nunique())
         fitting, choices = [*rest, largest], as_choices([largest, *rest]) | {"": "there are none"}
         tests = [Question("Which column has the tests?", "columns", choices, "tests", True)]
     which = Question(f"{wording} Which is it?", "columns", as_choices(fitting), role, is_count)
     return asking(which, *tests)
-
-
-def _size(column: pd.Series) -> float:
-    return pd.to_numeric(column, errors="coerce").sum()
 
 
 def _could_fill(column: pd.Series, is_count: bool) -> bool:

@@ -53,7 +53,7 @@ def _filter(table: pd.DataFrame, how: Reading) -> pd.DataFrame:
     for conditions, wanted in ((how.where, True), (how.exclude, False)):
         for name, values in conditions.items():
             require(
-                name in table or not re.search(r"[!<>~^=]\s*$", name),
+                name in table or not re.search(r"^\s*[!~^-]|[!<>~^=]\s*$", name),
                 f"Rows cannot be chosen with {name + '='!r}. Use --where HEADER=VALUE or "
                 "--where 'HEADER!=VALUE' (where or exclude in a scenario), and --start and --end.",
             )

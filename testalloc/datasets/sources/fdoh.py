@@ -141,6 +141,8 @@ def _same(tests: Floats, day: int, other: int) -> bool:
 
 def _rises(totals: Floats) -> Floats:
     """Repaired daily rises; NaN before the first reply that has the field."""
+    if len(totals) == 1:  # a reply on its own stands for everything up to its day
+        return totals
     begun = np.isfinite(totals).any(axis=1).cumsum() > 0
     rises = np.full(totals.shape, np.nan)
     if begun.any():
