@@ -49,4 +49,4 @@ $(document).on("focus", "input[type=date]", ({ target: box }) => {
 });
 
 // Stop vanishes once it is pressed, which would leave the keyboard nowhere.
-$(document).on("click", ".stop", ({ target }) => target.previousElementSibling.focus());
+$(document).on("click", ".stop", (event) => event.currentTarget.previousElementSibling.focus());
