@@ -22,7 +22,9 @@ def layout() -> ui.TagList:
                 "Supply and dates",
                 controls([scenario.KITS, scenario.EVERY, *scenario.DATES]),
                 views.folded("Boxes, transit and limits", controls(scenario.DELIVERIES)),
-                views.folded("The kits' speed and accuracy", controls(scenario.TESTS)),
+                views.folded(
+                    "Results, accuracy and waste", controls([*scenario.TESTS, *scenario.USE])
+                ),
                 views.folded("Runs and seed", controls(scenario.CHANCE)),
             ),
             views.group(

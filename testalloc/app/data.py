@@ -6,19 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from shiny import Inputs, Outputs, Session, module, reactive, render, req, ui
 from shiny.types import SilentOperationInProgressException
 
-from testalloc.app import fields, jobs, uploads, views
+from testalloc.app import fields, jobs, questions, summary, uploads, views
+from testalloc.app.questions import Answers
 from testalloc.app.table import Table
-from testalloc.base.errors import InputError, require
+from testalloc.base.errors import InputError
 from testalloc.base.files import write_csv
-from testalloc.base.questions import OpenQuestions, Question
-from testalloc.datasets import Panel
-from testalloc.datasets.rates import trailing_mean, trailing_sum
+from testalloc.base.questions import OpenQuestions
 from testalloc.places.census import us_counties
-from testalloc.reporting import drawing, words
 from testalloc.tables.limits import MAX_BYTES
 
 STATE = fields.Choice(
@@ -28,7 +25,6 @@ STATE = fields.Choice(
     choices={"": "Keep every place"}
     | {state: state for state in sorted({str(county.state) for county in us_counties()})},
 )
-_MOST_PLACES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +37,7 @@ class Draft:
     """
 
     file: Path | InputError | None = None
-    answers: tuple[tuple[Question, Any], ...] = ()
+    answers: Answers = ()
 
     def read(self, **options: Any) -> Table | InputError:
         """The table, or what stands in its way.
@@ -86,7 +82,7 @@ def layout() -> ui.Tag:
             ),
             class_="settings",
         ),
-        ui.div(ui.output_ui("reading", aria_live="polite"), ui.output_ui("summary")),
+        ui.div(ui.output_ui("reading", aria_live="polite"), ui.output_ui("contents")),
         class_="sides",
     )
 
@@ -121,12 +117,12 @@ def server(
             return error
 
     @reactive.calc
-    def questions() -> list[tuple[Question, Any]]:
-        """Those that were answered, then any new ones with their likeliest answers."""
+    def asked() -> Answers:
+        """The questions that were answered, then any new ones with their likeliest answers."""
         found = outcome()
         new = found.questions if isinstance(found, OpenQuestions) else ()
-        asked = [*draft().answers, *((question, question.likeliest) for question in new)]
-        return list({(q.setting, q.key): (q, answer) for q, answer in asked}.values())
+        pairs = [*draft().answers, *((question, question.likeliest) for question in new)]
+        return list({(q.setting, q.key): (q, answer) for q, answer in pairs}.values())
 
     @reactive.effect
     def accept() -> None:
@@ -157,39 +153,35 @@ def server(
     @reactive.effect
     @reactive.event(input.answer)
     def answer() -> None:
-        asked = [question for question, _ in questions()]
         try:
-            answers = [_answer(q, input[f"question_{n}"]()) for n, q in enumerate(asked)]
+            draft.set(replace(draft(), answers=questions.chosen(input, asked())))
         except InputError as error:
             ui.notification_show(str(error), type="warning")
-        else:
-            draft.set(replace(draft(), answers=tuple(zip(asked, answers, strict=True))))
 
     @render.ui
     def reading() -> ui.TagChild:
         found = outcome()
         if found is None:
             return ui.p("Reading the table…", class_="waiting")
-        form = _form(questions())
+        form = _form(asked(), bool(draft().answers)) if asked() else None
         if isinstance(found, Table):
             return form and views.folded("Your answers about this table", form)
         back = None
         if draft() is not accepted():
             back = ui.input_action_button("keep", "Keep the data that is in use")
         if isinstance(found, OpenQuestions):
-            opening = "This table can be read in more than one way. Check each answer."
-            return ui.div(ui.h2("Before it can be read"), ui.p(opening), form, class_="questions")
+            opening = "It can be read in more than one way. The likeliest answers are chosen."
+            return ui.div(
+                ui.h2("Questions about your table"), ui.p(opening), form, class_="questions"
+            )
         return [views.problem(found, back), form]
 
     @render.ui
-    def summary() -> ui.TagChild:
+    def contents() -> ui.TagChild:
         if isinstance(outcome(), OpenQuestions):  # it would be taken for the new table's
             return None
-        panel, clean = table().panel, ui.download_button("clean", "Download the clean table")
-        return [
-            views.filled("data.html", panel=panel, file=table().file, **_figures(panel)),
-            clean if table().file else None,
-        ]
+        button = ui.download_button("clean", "Download the clean table")
+        return [summary.drawn(table()), button if table().file else None]
 
     @render.download_button(filename="clean.csv")
     def clean() -> str:
@@ -199,55 +191,12 @@ def server(
     return table
 
 
-def _form(questions: list[tuple[Question, Any]]) -> ui.TagChild:
-    if not questions:
-        return None
+def _form(asked: Answers, is_answered: bool) -> ui.TagList:
     return ui.TagList(
-        [_control(f"question_{n}", q, answer) for n, (q, answer) in enumerate(questions)],
+        questions.controls(asked),
         ui.div(
             ui.input_action_button("answer", "Read it this way", class_="btn-primary"),
-            ui.input_action_button("forget", "Start again"),
+            ui.input_action_button("forget", "Start again") if is_answered else None,
             class_="actions",
         ),
     )
-
-
-def _control(id: str, question: Question, answer: Any) -> ui.Tag:
-    choices = {
-        value: views.explained(words.capital(label), value if label != value else "")
-        for value, label in question.choices.items()
-    }
-    if question.several:
-        label = views.explained(question.wording, "If you tick several, they are added up.")
-        return ui.input_checkbox_group(id, label, choices, selected=answer)
-    return ui.input_radio_buttons(id, question.wording, choices, selected=answer)
-
-
-def _answer(question: Question, sent: Any) -> str | list[str]:
-    chosen = fields.among(question.choices, sent if question.several else [sent])
-    require(chosen, f"Tick at least one answer to this: {question.wording}")
-    return chosen if chosen[1:] else chosen[0]
-
-
-def _figures(panel: Panel) -> dict[str, Any]:
-    """The totals, the charts and the places with most positives."""
-    days, totals = list(panel.dates.date), panel.totals()
-    positives, counted = np.nansum(panel.positives, axis=1), np.isfinite(panel.tests)
-    lines = {"Positives a day, as a mean of 7 days": (trailing_mean(positives), words.exact)}
-    if counted.any():
-        found, tests = (
-            trailing_sum(np.where(counted, counts, 0).sum(axis=1))
-            for counts in (panel.positives, panel.tests)
-        )
-        lines["Positivity over 7 days"] = found / np.where(tests > 0, tests, np.nan), words.share
-    top = totals.nlargest(_MOST_PLACES, "positives")[["positives", "tests", "population"]]
-    top = top.dropna(axis=1, how="all")
-    return {
-        "totals": totals.sum(min_count=1),
-        "charts": [
-            drawing.chart(days, [drawing.Line("", line)], "", label, form)
-            for label, (line, form) in lines.items()
-        ],
-        "columns": [words.capital(c) for c in (panel.provenance.place_noun_singular, *top)],
-        "rows": [[name, *map(words.number, row)] for name, *row in top.itertuples()],
-    }

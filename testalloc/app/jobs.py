@@ -11,6 +11,7 @@ from starlette.responses import HTMLResponse
 from testalloc.app import views
 from testalloc.app.processes import Work, run_apart
 from testalloc.base.errors import InputError
+from testalloc.reporting import words
 
 Result = TypeVar("Result")
 
@@ -111,7 +112,7 @@ def server(
         reactive.invalidate_later(_PROGRESS_SECONDS)
         done, total = steps
         bar = ui.tags.progress(value=done or None, max=total or None, aria_label="Progress")
-        return [bar, f"{done / total:.0%} done" if total else "Starting…"]
+        return [bar, f"{words.share(done / total)} done" if total else "Starting…"]
 
     @render.ui
     @views.or_problem

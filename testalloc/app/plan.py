@@ -133,7 +133,7 @@ def server(
     def overview() -> ui.TagChild:
         made = plan()
         return ui.TagList(
-            ui.h2(findings.title(made)),
+            ui.h2([[ui.span(word), " "] for word in findings.title(made).split()]),
             views.filled("findings.html", findings=findings.of_plan(made)),
             ui.div(
                 ui.download_button("workbook", "Download the workbook", class_="btn-primary"),

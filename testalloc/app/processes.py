@@ -10,6 +10,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
+import psutil
+
 from testalloc.base.errors import InputError
 from testalloc.engine.runner import Progress
 
@@ -56,7 +58,15 @@ def _serve(parent: Connection) -> None:
             outcome = "refused", str(error)
         finally:
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # there is nothing left to stop
+            _end_workers()
         parent.send(outcome)
+
+
+def _end_workers() -> None:
+    """A run ends its own, but for one that it was just starting when it was interrupted."""
+    for worker in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            worker.terminate()
 
 
 def _interrupt_when_closed(parent: Connection) -> None:

@@ -10,7 +10,7 @@ import tomli_w
 from shiny import Inputs, ui
 
 from testalloc.app import rules, views
-from testalloc.app.fields import Choice, Day, Number, Ticks, values
+from testalloc.app.fields import Choice, Day, Number, Percent, Ticks, values
 from testalloc.app.table import Table
 from testalloc.app.work import SCENARIO_FILE
 from testalloc.base.errors import require
@@ -59,6 +59,10 @@ DELIVERIES = (
 TESTS = (
     Number("result_delay", "Days until a result", value=World.result_delay, high=LONGEST_WAIT),
     *rules.ACCURACY,
+)
+USE = (
+    Percent("uptake", "Kits that get used (%)", "The rest count as wasted.", value=100),
+    Percent("reported", "Results that get reported (%)", "A policy learns from these.", value=100),
 )
 CHANCE = (
     Number(
@@ -153,6 +157,7 @@ def written(table: Table, input: Inputs) -> str:
             k: f"./{v.name}" if isinstance(v, Path) else v for k, v in table.arguments.items()
         },
         "shipping": values(input, [EVERY, *DELIVERIES]),
+        "stock": values(input, USE),
         "world": values(input, TESTS),
         "uncertainty": {"saturation": _SATURATIONS},
     }

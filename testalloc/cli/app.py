@@ -19,7 +19,7 @@ def open_app(
     browser: Annotated[bool, Option(help="Open the app in your browser.")] = True,
 ) -> None:
     """Check a table, compare policies and plan a shipment, in your browser."""
-    installed = find_spec("shiny") and find_spec("tomli_w")
+    installed = all(map(find_spec, ("psutil", "shiny", "tomli_w")))
     require(installed, "The app needs Shiny: pip install 'testalloc[app]'.")
     require_whole("port", port, 0, 65535)
     from testalloc.app.server import LOOPBACK, serve

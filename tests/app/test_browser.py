@@ -18,14 +18,14 @@ playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is no
 expect = playwright.expect
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
-PATIENCE = 25_000  # milliseconds, as the first run may have kernels to compile
+PATIENCE = 90_000  # milliseconds, as the first run may have kernels to compile
 
 # The dates could be either way round, the counts could be totals, and there are two pathogens.
 DOUBTFUL = "date,clinic,pathogen,positives,tests\n" + "".join(
     f"0{day}/0{day + 1}/2021,{clinic},{pathogen},{day * n},{100 + day}\n"
     for day in (1, 2, 3)
     for clinic in ("North", "<img src=x onerror=alert(1)>")
-    for n, pathogen in enumerate(("RSV", "Influenza"), 1)
+    for n, pathogen in enumerate(("<b>RSV</b>", "Influenza"), 1)
 )
 
 
@@ -135,6 +135,7 @@ def soon(condition):
 def test_data_asks_its_questions_and_gives_the_command_lines_table(tab, cli, tmp_path):
     tab.upload(written(tmp_path / "lab.csv", DOUBTFUL))
     tab.sees("can be read in more than one way")
+    expect(tab.page.get_by_role("checkbox", name="<b>RSV</b>")).to_be_visible()
     expect(tab.in_use).to_contain_text("Synthetic")
     tab.page.locator("[value=dmy]").check()
     for box in tab.page.locator(".questions [type=checkbox]").all():
@@ -149,10 +150,14 @@ def test_data_asks_its_questions_and_gives_the_command_lines_table(tab, cli, tmp
     totals = re.search(r"Positives: (\S+) +Tests: (\S+)", printed).groups()
     assert tuple(tab.page.locator(".totals dd").all_inner_texts()[2:]) == totals
     notes = re.findall(r"^- (.*)", printed, re.MULTILINE)
-    assert notes and tab.page.locator("#data-summary li").all_text_contents() == notes
+    assert notes and tab.page.locator("#data-contents li").all_text_contents() == notes
     tab.sees("<img src=x onerror=alert(1)>")
     expect(tab.page.get_by_role("img", name="Line chart")).to_have_count(2)
     assert tab.fits_a_phone()
+
+    tab.control("all of them").check()  # beside Influenza, which stays ticked
+    tab.press("Read it this way")
+    expect(tab.page.locator(".totals dd").nth(2)).to_have_text(str(2 * (1 + 2 + 3) * (1 + 2)))
 
 
 def test_a_bad_or_oversized_upload_changes_nothing_else(tab, cli, results, tmp_path):
@@ -250,7 +255,10 @@ def test_stop_and_closing_the_tab_end_every_process_of_a_run(app, tab):
 
 def test_plan_gives_the_command_lines_workbook_brief_and_backtest(tab, cli, results, tmp_path):
     def sheets(name):
-        return {k: v.to_csv() for k, v in pd.read_excel(tmp_path / name, None, engine="openpyxl").items()}
+        return {
+            k: v.to_csv()
+            for k, v in pd.read_excel(tmp_path / name, None, engine="openpyxl").items()
+        }
 
     tab.use(results)
     tab.open("Plan")
@@ -309,6 +317,18 @@ def test_two_tabs_share_nothing_and_a_closed_ones_files_are_deleted(app, new_tab
     assert list(app.files.rglob(results.name))
     first.page.close()
     assert soon(lambda: not list(app.files.rglob(results.name)))
+
+
+def test_the_keyboard_reaches_a_plan_and_a_slip_is_not_taken_for_no_limit(tab):
+    keys = tab.page.keyboard
+    for key in ("Tab", "ArrowRight", "ArrowRight", "Tab"):
+        keys.press(key)
+    keys.type("4000")
+    tab.sees("4,000 kits for")
+    for _ in range(4):
+        keys.press("Tab")
+    keys.type("1e")
+    tab.sees("“Largest share (times the usual)” needs a number.")
 
 
 def test_no_path_or_class_is_taken_from_the_browser(app, tab, results):

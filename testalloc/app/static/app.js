@@ -48,5 +48,11 @@ $(document).on("focus", "input[type=date]", ({ target: box }) => {
   ({ first: box.min, last: box.max } = document.querySelector(".in-use").dataset);
 });
 
+// On a phone, a question or a message can land below the edge of the screen.
+$(document).on("shiny:value", "#data-reading", ({ target: output }) => {
+  const reveal = () => output.querySelector(".questions h2, .problem")?.scrollIntoView({ block: "nearest" });
+  setTimeout(reveal, 100);
+});
+
 // Stop vanishes once it is pressed, which would leave the keyboard nowhere.
 $(document).on("click", ".stop", (event) => event.currentTarget.previousElementSibling.focus());
