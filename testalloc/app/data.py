@@ -1,6 +1,7 @@
 """Data: upload a table, answer the reader's questions, and see what was read."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from testalloc.app.table import Table
 from testalloc.base.errors import InputError
 from testalloc.base.files import write_csv
 from testalloc.base.questions import OpenQuestions
+from testalloc.datasets import load_data
 from testalloc.places.census import us_counties
 from testalloc.tables.limits import MAX_BYTES
 
@@ -49,8 +51,9 @@ class Draft:
             return self.file
         for question, answer in self.answers:
             options = question.answered(options, answer)
+        given = {key: value for key, value in {"source": self.file, **options}.items() if value}
         try:
-            return Table.read({k: v for k, v in {"source": self.file, **options}.items() if v})
+            return Table(given, load_data(**given))
         except InputError as error:
             return error
 
@@ -126,9 +129,10 @@ def server(
 
     @reactive.effect
     def accept() -> None:
-        if isinstance(found := outcome(), Table):
-            table.set(found)
-            accepted.set(draft())
+        with suppress(Exception):  # `reading` shows any fault, which here would close the tab
+            if isinstance(found := outcome(), Table):
+                table.set(found)
+                accepted.set(draft())
 
     @reactive.effect
     @reactive.event(input.sent)
@@ -180,8 +184,7 @@ def server(
     def contents() -> ui.TagChild:
         if isinstance(outcome(), OpenQuestions):  # it would be taken for the new table's
             return None
-        button = ui.download_button("clean", "Download the clean table")
-        return [summary.drawn(table()), button if table().file else None]
+        return [summary.drawn(table()), ui.download_button("clean", "Download the clean table")]
 
     @render.download_button(filename="clean.csv")
     def clean() -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from testalloc.datasets import Panel, load_data
+from testalloc.datasets import Panel
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,17 +19,6 @@ class Table:
 
     arguments: Mapping[str, Any]
     panel: Panel
-
-    @classmethod
-    def read(cls, arguments: Mapping[str, Any]) -> "Table":
-        """Load it.
-
-        Args:
-            arguments: As for the class.
-        """
-        panel = load_data(**arguments)
-        panel.provenance  # noqa: B018  (its slow parts are cached here, away from the page's thread)
-        return cls(arguments, panel)
 
     @property
     def file(self) -> Path | None:

@@ -25,6 +25,7 @@ document.addEventListener(
     const content = frame.contentDocument.documentElement;
     const fit = () => (frame.style.height = `${content.offsetHeight + 1}px`);
     new frame.contentWindow.ResizeObserver(fit).observe(content);
+    fit();
     frame.closest(".job").scrollIntoView({ behavior: "smooth" });
   },
   true,
