@@ -17,6 +17,7 @@ NEW_YORK = "other/new-york-testing.csv"
 FLORIDA = "fdoh/archive.tar.gz"
 NYT = "nyt/us-counties-stitched.csv.gz"
 YEAR = {"start": "2020-06-01", "end": "2021-05-31"}
+FLORIDA_DAYS = {"start": "2020-09-01", "end": "2021-05-28"}  # with the state's own counts of tests
 STATES_YEAR = {"start": "2020-03-08", "end": "2021-03-07"}
 NYT_MONTHS = {"start": "2020-06-01", "end": "2021-03-06"}
 NO_PLACE = {"NA", "neznáme", "60666"}  # unknown addresses, and Chicago's airport
@@ -66,7 +67,7 @@ def tuning_sets() -> dict[str, ta.Panel]:
 def held_out_sets() -> dict[str, ta.Panel]:
     """The reporting regions. Greece's border tests, which are only replayed, belong here too."""
     return {
-        "Florida": load(FLORIDA, **YEAR),
+        "Florida": load(FLORIDA, **FLORIDA_DAYS),
         "New York": load(NEW_YORK, **YEAR),
         "The remaining states": load(STATES, counties=state_names()[1::2], **STATES_YEAR),
         "Japan": load("other/japan-prefectures.csv", start="2020-06-01"),
