@@ -17,7 +17,7 @@ from testalloc.model.world import USUAL_SATURATION, World, dilution, require_sat
 
 @dataclass(eq=False)
 class PlugInAgent(LearningAgent):
-    """The best allocation for each county's recent positivity plus a standard error.
+    """The best allocation for each county's recent positivity plus a bonus for doubt.
 
     The published rules ignore diminishing returns. This is the simplest one that allows for them,
     both in reading its results and in sharing out kits.
@@ -45,8 +45,8 @@ class PlugInAgent(LearningAgent):
     usual_discount = 0.9
 
     saturation: float = USUAL_SATURATION
-    prior_tests: float = 50.0
-    optimism: float = 1.0
+    prior_tests: float = 200.0
+    optimism: float = 0.25
 
     def __post_init__(self) -> None:
         super().__post_init__()
