@@ -21,8 +21,9 @@ from testalloc.agents.forecast.tuning import Tuning
 from testalloc.engine.loop import AgentRun
 
 CANDIDATES = 48
+RUNS = 3  # of each region, in a generation
 PERTURBATION = 0.3  # of a constant's log, or of an effect's unit
-LONGEST_RUN = 300  # days
+RUN_DAYS = (60, 150, 300, 300)
 ERROR_WEIGHT = 3  # 1% in next week's error is much harder to gain than 1% of regret
 
 
@@ -35,23 +36,32 @@ def without_facts(panel: ta.Panel) -> ta.Panel:
     return replace(panel, counties=tuple(ta.County(county.name) for county in panel.counties))
 
 
+def less_alike(panel: ta.Panel, rng: np.random.Generator) -> ta.Panel:
+    """As clinics or travellers' countries are: with lasting differences, and mostly low rates."""
+    factor = rng.lognormal(0, rng.uniform(0.3, 1), len(panel.counties))
+    positives = panel.positives * factor / factor.mean() * rng.uniform(0.1, 0.6)
+    return replace(without_facts(panel), positives=np.fmin(positives, panel.tests))
+
+
 def random_run(panel: ta.Panel, rng: np.random.Generator) -> ta.Simulation:
+    """A random stretch of a region, with a random supply, calendar and saturation; or replayed."""
     is_measured = not np.isnan(panel.tests).all()
-    panel = without_facts(panel) if is_measured and rng.random() < 0.4 else panel
+    if is_measured:
+        panel = rng.choice(
+            [panel, without_facts(panel), less_alike(panel, rng)], p=[0.55, 0.3, 0.15]
+        )
     dates = panel.dates[panel.lead_in :]
-    days = min(LONGEST_RUN, len(dates) - 30)
+    days = min(rng.choice(RUN_DAYS), len(dates) - 30)
     dates = dates[rng.integers(len(dates) - days + 1) :][:days]
     calendar = rng.choice([daily, mondays, from_stock], p=[0.7, 0.15, 0.15])
     fewest = 2_800 if calendar is daily else 10_000
-    return ta.Simulation(
-        panel,
-        start=dates[0].date(),
-        end=dates[-1].date(),
-        world=ta.World(saturation=rng.uniform(0.25, 0.8) if rng.random() < 0.9 else 0),
-        replications=CANDIDATES,
-        seed=int(rng.integers(1e9)),
-        **calendar(int(np.exp(rng.uniform(np.log(fewest), np.log(42_000)))), dates),
-    )
+    settings = calendar(int(np.exp(rng.uniform(np.log(fewest), np.log(42_000)))), dates)
+    settings |= {"start": dates[0].date(), "end": dates[-1].date()}
+    settings |= {"replications": CANDIDATES, "seed": int(rng.integers(1e9))}
+    if is_measured and calendar is daily and rng.random() < 0.2:
+        return ta.Simulation(ta.ReplayTestKitEvaluator(panel), **settings)
+    saturation = rng.uniform(0.25, 0.8) if rng.random() < 0.95 else 0
+    return ta.Simulation(panel, world=ta.World(saturation=saturation), **settings)
 
 
 def loss(tuning: Tuning, panel: ta.Panel, rng: np.random.Generator) -> np.ndarray:
@@ -59,9 +69,9 @@ def loss(tuning: Tuning, panel: ta.Panel, rng: np.random.Generator) -> np.ndarra
     agent = Candidates()
     agent.tuning = tuning
     total = np.zeros(CANDIDATES)
-    for _ in range(2):
+    for _ in range(RUNS):
         run = AgentRun(random_run(panel, rng).setup(), "", agent, {"regret": ta.RegretScore()})
-        total += np.log(run.run_block(0)[0].each["scores"][0]) / 2
+        total += np.log(run.run_block(0)[0].each["scores"][0] + 1) / RUNS
     if not np.isnan(panel.tests).all() and rng.random() < 0.5:
         total += ERROR_WEIGHT * np.log(error_ratio(agent, panel, CANDIDATES))
     return total - total.mean()

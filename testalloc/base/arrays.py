@@ -12,5 +12,6 @@ Amount = TypeVar("Amount", float, Floats)  # one number, or one for each county
 
 def read_only(array: np.ndarray) -> np.ndarray:
     """The same array, locked so that an agent or a score cannot change what others will see."""
-    array.setflags(False)  # by keyword, this takes three times as long
+    # By keyword, this takes three times as long.
+    array.setflags(False)  # type: ignore[call-arg]
     return array

@@ -25,6 +25,7 @@ class Briefing:
         days: The length of the run.
         replications: How many are played at once.
         result_delay, sensitivity, specificity: As in `World`.
+        can_saturate: False if the evaluator rules out diminishing returns, as a replay does.
         every, transit: As in `Shipping`.
         uptake, reported: As in `Stock`.
         capacity: The most kits that each county can use in a day, if there is a limit.
@@ -42,6 +43,7 @@ class Briefing:
     result_delay: int = 0
     sensitivity: float = 1.0
     specificity: float = 1.0
+    can_saturate: bool = True
     every: int = 1
     transit: int = 0
     uptake: float = 1.0
@@ -50,7 +52,6 @@ class Briefing:
     weights: Floats | None = None
     first_replication: int = 0
     agent: str = ""
-    routine_results: bool = False  # whether routine tests' results will come too, as in a plan
     settings: dict[str, Any] = field(default_factory=dict)
 
     @property

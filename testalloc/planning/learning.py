@@ -165,7 +165,6 @@ class Learning:
             specificity=self._test.specificity,
             every=self._days,
             weights=None if weights is None else weights / weights.mean(),
-            routine_results=True,
         )
         player = agent.fresh(briefing, np.random.default_rng(0))
         watchers = [_WeeklyOutlooks(player)] if isinstance(player, ForecastAgent) else []

@@ -190,6 +190,7 @@ class Simulation:
             result_delay=world.result_delay,
             sensitivity=world.sensitivity,
             specificity=world.specificity,
+            can_saturate=evaluator.can_saturate,
             every=shipping.every,
             transit=shipping.transit,
             uptake=stock.uptake,

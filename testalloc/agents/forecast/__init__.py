@@ -16,7 +16,10 @@ from testalloc.model.consumers import Result
 from testalloc.model.today import Sees, Today
 from testalloc.model.world import USUAL_SATURATION
 
-_LEAST_SATURATION = 0.07  # with none at all, the exploring bonus could not fall as kits are given
+# Added to the saturation in quadrature. With none, a county's first few kits would use up its bonus.
+_HEDGE = 0.25
+_SHARE_MEMORY = 0.7  # of where earlier shipments went; about the last three count
+_LONGEST_GAP = 14  # days between shipments, beyond which it explores no less
 
 
 @dataclass(eq=False)
@@ -60,13 +63,15 @@ class ForecastAgent(Agent):
     def start(self) -> None:
         counties = self.briefing.counties
         self._features = Features(counties, self.tuning)
-        self._model = RateModel(self.briefing, self._features, self.tuning, self.saturation)
+        saturation = self.saturation if self.briefing.can_saturate else 0.0
+        self._model = RateModel(self.briefing, self._features, self.tuning, saturation)
         self._volumes: deque[Volume] = deque()
-        self._last_published = -np.inf
+        self._last_published, self._last_shipped = -np.inf, -1
         people = np.array([county.population or 0 for county in counties])
         # Square roots minimise the population-weighted variance of the estimated rates.
         watch = np.sqrt(people) if people.all() else np.ones(len(counties))
         self._watch = watch / watch.sum()
+        self._even = self._recent_shares = np.full((1, len(counties)), 1 / len(counties))
 
     def begin_day(self, today: Today) -> None:
         volumes = self._volumes
@@ -92,7 +97,7 @@ class ForecastAgent(Agent):
         Args:
             day: Today or later, counted as `today.day` is.
         """
-        return self._model.forecast(day, self._volumes[-1])
+        return self._model.forecast(day, self._volumes[-1], self._even)
 
     @property
     def learned_saturation(self) -> float:
@@ -108,12 +113,16 @@ class ForecastAgent(Agent):
         if not today.kits:
             return self._watch
         middle_of_use = today.day + self.briefing.transit + self.briefing.every // 2
-        forecast = self.predict(middle_of_use)
         if self._model.has_routine_counts:  # those explore every county for nothing
-            rates = np.exp(_log_expected_rates(forecast))
+            rates = np.exp(_log_expected_rates(self.predict(middle_of_use)))
             kits = self.best_shipment(today, rates, self._model.saturation)
         else:
+            # The doubt that matters is whether a county beats those that get the kits now.
+            forecast = self._model.forecast(middle_of_use, self._volumes[-1], self._recent_shares)
             kits = self._exploring(forecast, today)
+            shares = kits / kits.sum(axis=1, keepdims=True).clip(1)
+            self._recent_shares = shares + _SHARE_MEMORY * (self._recent_shares - shares)
+        self._last_shipped = today.day
         if not self.surveillance:
             return kits
         return (1 - self.surveillance) * kits + self.surveillance * today.kits * self._watch
@@ -131,7 +140,9 @@ class ForecastAgent(Agent):
         if briefing.transit and today.on_the_road is not None:
             awaited = awaited + briefing.uptake * today.on_the_road + today.stock
         variance = 1 / (1 / forecast.relative_variance + results_a_kit * awaited)
-        bonus = column(tuning.optimism) * np.sqrt(variance)
+        # What is learned fades, so with rarer shipments fewer of them profit from it.
+        gap = max(briefing.every, min(today.day - self._last_shipped, _LONGEST_GAP))
+        bonus = column(tuning.optimism * gap**-tuning.haste) * np.sqrt(variance)
         if today.routine_tests is not None:
             # To find a hot spot is worth more where diminishing returns leave room for more kits.
             size = np.log(today.routine_tests)
@@ -144,7 +155,7 @@ class ForecastAgent(Agent):
         fall, daily = column(tuning.caution) * bonus * learned, trial / briefing.every
         if today.routine_tests is not None:
             fall += saturation * np.log1p(daily / today.routine_tests)
-        saturation = np.maximum(saturation, _LEAST_SATURATION)
+        saturation = np.hypot(saturation, _HEDGE)
         tests = daily / np.expm1((fall / saturation).clip(1e-9, 20))
         rates = self._as_if_half_saturated(_log_expected_rates(forecast, bonus), saturation)
         return self.best_shipment(today, rates, 0.5, tests)

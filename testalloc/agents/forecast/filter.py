@@ -123,23 +123,20 @@ class Filter:
         self.covariance = _inverse(self._precision)
         shift = (self.covariance @ (view.loading @ slope.astype(LOADING)[..., None]))[..., 0]
         self.mean += shift
-        gain = self.own_covariance[:, 0] + self.own_covariance[:, 1]
-        unexplained = slope.copy()
-        _update_counties(shift, weighted, gain, unexplained, self.own_mean, self.loading)
-        self.own_mean += gain * unexplained[:, None]
-        self.own_covariance -= gain[:, :, None] * (gain * weight[:, None])[:, None]
+        own = self.own_mean, self.own_covariance, self.loading
+        _update_counties(
+            shift, weighted, slope.copy(), weight, np.empty_like(self.own_mean[0]), *own
+        )
 
     def _mean_after(self, step: Step) -> Floats:
         return self._prior_mean + (step.move @ (self.mean - self._prior_mean)[..., None])[..., 0]
 
     def _view(self, design: Floats, moved: Floats, mean: Floats, kept: Floats) -> View:
-        loading = np.empty_like(self.loading[:, 0])
-        _add_loadings(moved, kept, self.loading, loading)
-        replications, _, counties = loading.shape
-        pairs = (kept[:, :, None] * kept[:, None]).reshape(-1, 1, 4)
-        variance = pairs @ self.own_covariance.reshape(replications, 4, counties)
-        centre = mean[:, None] @ design + kept[:, None] @ self.own_mean
-        return View(centre[:, 0], loading, variance[:, 0])
+        shared_part = (mean[:, None] @ design)[:, 0]
+        view = View(shared_part, np.empty_like(self.loading[:, 0]), np.empty_like(shared_part))
+        own = self.own_mean, self.own_covariance, self.loading
+        _add_own_parts(moved, kept, *own, view.mean, view.own_variance, view.loading)
+        return view
 
 
 def diagonal(values: Floats) -> Floats:
@@ -180,32 +177,61 @@ def _invert(matrix: Floats, factor: Floats) -> None:
 
 
 @kernel
-def _add_loadings(design: Floats, kept: Floats, own: Floats, total: Floats) -> None:
-    """GAIN2"""
-    for r in range(len(total)):
-        rows, lasting, deviation = row_of(design, r), row_of(kept, r)[0], row_of(kept, r)[1]
-        for k in range(total.shape[1]):
-            for m in range(total.shape[2]):
-                total[r, k, m] = (
-                    rows[k, m] + lasting * own[r, 0, k, m] + deviation * own[r, 1, k, m]
-                )
+def _add_own_parts(
+    design: Floats,
+    kept: Floats,
+    own_mean: Floats,
+    own_covariance: Floats,
+    own_loading: Floats,
+    mean: Floats,
+    variance: Floats,
+    loading: Floats,
+) -> None:
+    """Add what is kept of each county's two parts to a view's mean, variance and loading."""
+    for r in range(len(mean)):
+        rows, (lasting, deviation) = row_of(design, r), row_of(kept, r)
+        for m in range(mean.shape[1]):
+            mean[r, m] += lasting * own_mean[r, 0, m] + deviation * own_mean[r, 1, m]
+            variance[r, m] = (
+                lasting**2 * own_covariance[r, 0, 0, m]
+                + 2 * lasting * deviation * own_covariance[r, 0, 1, m]
+                + deviation**2 * own_covariance[r, 1, 1, m]
+            )
+        for k in range(len(rows)):
+            for m in range(mean.shape[1]):
+                own = lasting * own_loading[r, 0, k, m] + deviation * own_loading[r, 1, k, m]
+                loading[r, k, m] = rows[k, m] + own
 
 
 @kernel
 def _update_counties(
-    shift: Floats, weighted: Floats, gain: Floats, slope: Floats, mean: Floats, loading: Floats
+    shift: Floats,
+    weighted: Floats,
+    slope: Floats,
+    weight: Floats,
+    gain: Floats,
+    mean: Floats,
+    covariance: Floats,
+    loading: Floats,
 ) -> None:
-    """Pass the shared coefficients' shift on to each county, and take it out of `slope`.
-
-    GAIN3
-    """
+    """Pass the shared coefficients' shift on to each county, whose own parts explain the rest."""
+    counties = range(slope.shape[1])
     for r in range(len(shift)):
+        for part in range(2):
+            for m in counties:
+                gain[part, m] = covariance[r, 0, part, m] + covariance[r, 1, part, m]
         for k in range(shift.shape[1]):
             moved, row = shift[r, k], weighted[r, k]
-            for m in range(len(row)):
+            for m in counties:
                 slope[r, m] -= moved * row[m]
             for part in range(2):
-                means, loadings, gains = mean[r, part], loading[r, part, k], gain[r, part]
-                for m in range(len(row)):
+                means, loadings, gains = mean[r, part], loading[r, part, k], gain[part]
+                for m in counties:
                     means[m] += moved * loadings[m]
                     loadings[m] -= gains[m] * row[m]
+        for part in range(2):
+            for m in counties:
+                mean[r, part, m] += gain[part, m] * slope[r, m]
+            for other in range(2):
+                for m in counties:
+                    covariance[r, part, other, m] -= gain[part, m] * gain[other, m] * weight[r, m]

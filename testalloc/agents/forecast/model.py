@@ -29,12 +29,14 @@ _TYPICAL_RATE, _LEVEL_SPREAD = 0.05, 1.5  # so from 0.25% to 100% is within two 
 _FIRST_KIT_SPREAD = 0.35  # from a saturation of 0.5, two spreads reach 0 and 0.75
 _FIRST_KIT_STEP = 0.015  # so that what was read into early results, at a poor guess, wears off
 _KIT_SWING = 0.15  # how far all kits' yield may stray, on a day, from what routine counts imply
-_KIT_NOISE = 0.03  # a county's daily wobble, so that no number of kits makes its rate certain
-_TYPICAL_POSITIVES = 20  # a day, in the county whose step is `deviation_step`
+_KIT_NOISE = 0.05  # a county's daily wobble, so that no number of kits makes its rate certain
 _HIGHEST_RATE = 0.7  # nearer 1, a count's binomial variance would claim too much certainty
-_LOWEST_RATE = 0.001  # below this level, counties' steps grow no further
 _SILENT_DAYS = 14  # longer than any regular gap between reports
-_NUDGE = 0.01  # in _FIRST_KIT, to find the dilution's slope
+# How long noise is remembered, and the least it may be against the tuning's: for each county's
+# counts, and for the whole region's moves, which are near none where rates are steady.
+_DISPERSION_DAYS, _LEAST_DISPERSION = 80, 0.1
+_UNREST_DAYS, _LEAST_UNREST = 24, 0.01
+_LEAST_VARIANCE = 1e-6  # a lone county's difference from the mean has none
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +65,7 @@ class _Fit:
     gain: Floats  # the share of a surprise that a county's own parts take
     expected: Floats  # positives
     spread: Floats  # their variance, as a multiple of a Poisson count's
+    level_variance: Floats  # of the log rate of an ordinary county, before these counts
 
 
 class RateModel:
@@ -79,6 +82,7 @@ class RateModel:
         self, briefing: Briefing, features: Features, tuning: Tuning, saturation: float
     ) -> None:
         self._features, self._tuning = features, tuning
+        self._can_saturate = briefing.can_saturate
         self._kit = World(sensitivity=briefing.sensitivity, specificity=briefing.specificity)
         mean, spread, self._move, self._noise = _shared_prior(tuning, features, saturation)
         own_spread = side_by_side(tuning.lasting_spread, tuning.first_spread)
@@ -86,8 +90,9 @@ class RateModel:
         self._own_days = side_by_side(tuning.lasting_days, tuning.deviation_days)
         self._shared_steps = [(np.eye(mean.shape[1])[None], np.zeros_like(self._noise))]
         self._pace, self._weekdays = Pace(briefing.shape, tuning), Weekdays()
-        self._dispersion = Dispersion(briefing.shape, tuning)
+        self._dispersion = Dispersion(briefing.shape, _DISPERSION_DAYS, _LEAST_DISPERSION)
         self._fading = Fading(briefing.shape, tuning)
+        self._unrest = Dispersion((briefing.replications, 1), _UNREST_DAYS, _LEAST_UNREST)
         self._day: int | None = None  # that of the filter's belief, once it has had a result
         self._last_routine: int | None = None
         self._last_heard = np.full(briefing.shape, -np.inf)
@@ -109,17 +114,24 @@ class RateModel:
         last = self._last_routine
         return last is not None and (self._day or 0) - last <= 2 * _SILENT_DAYS
 
-    def forecast(self, day: int, volume: Volume) -> Forecast:
-        """The rates on a day, if routine testing stays as it is."""
+    def forecast(self, day: int, volume: Volume, shares: Floats) -> Forecast:
+        """The rates on a day, if routine testing stays as it is.
+
+        Args:
+            day: Today or later.
+            volume: Routine testing this morning.
+            shares: Each county's weight in the mean with which all are compared.
+        """
         ahead = 0 if self._day is None else day - self._day
         design, step = self._design(volume, day, -ahead), self._step(max(ahead, 0), volume)
         view = self._filter.view_after(design, step)
-        variance, with_mean, shared = _variances(view.loading, self._filter.covariance)
-        to_come, to_come_with_mean, shared_to_come = _variances(design, step.noise)
+        variance, with_mean = _variances(view.loading, self._filter.covariance, shares)
+        to_come, to_come_with_mean = _variances(design, step.noise, shares)
         variance = view.own_variance + variance + to_come
-        shared = shared + shared_to_come
-        relative = variance - 2 * (with_mean + to_come_with_mean) + shared
-        return Forecast(view.mean, variance, shared, np.maximum(relative, view.own_variance))
+        with_mean = with_mean + to_come_with_mean + view.own_variance * shares
+        shared = np.vecdot(with_mean, shares)[:, None]
+        relative = np.maximum(variance - 2 * with_mean + shared, _LEAST_VARIANCE)
+        return Forecast(view.mean, variance, shared, relative)
 
     def observe_kits(self, result: Result, volume: Volume) -> None:
         """Our own kits, whose yield falls with their number by a saturation that is learned."""
@@ -131,7 +143,7 @@ class RateModel:
             swing = column(_KIT_SWING)
             self._last_heard[result.kits > 0] = self._day
         view = self._filter.view(design)
-        if volume.tests is not None:
+        if volume.tests is not None and self._can_saturate:
             self._dilute(view, result, volume.tests)
             design[:, _FIRST_KIT] = 1.0
         counts = _as_poisson(view.mean, result.kits, result.positives, self._kit)
@@ -140,7 +152,7 @@ class RateModel:
 
     def observe_routine(self, counts: Result, volume: Volume) -> None:
         """A day's raw routine counts, with their weekday swings, batches and gaps."""
-        tests = np.atleast_2d(counts.kits)
+        tests: Floats = np.atleast_2d(counts.kits).astype(float)
         positives = np.atleast_2d(counts.positives).clip(0, tests)
         self._weekdays.learn(counts.day, tests, positives)
         if not tests.any():
@@ -160,9 +172,12 @@ class RateModel:
         outlier = column(self._tuning.outlier)
         trust = outlier / np.maximum(np.abs(surprise), outlier)  # Huber's weight
         self._fading.learn(trust * fit.slope, trust * fit.weight, trust * fit.gain)
-        self._filter.update(
-            view, trust * fit.slope, trust * fit.weight, column(self._tuning.routine_swing)
-        )
+        swing = column(self._tuning.routine_swing) * np.sqrt(self._unrest.factor)
+        self._filter.update(view, trust * fit.slope, trust * fit.weight, swing)
+        in_all = fit.weight.sum(axis=1, keepdims=True) + 1e-9
+        shared_gap = fit.slope.sum(axis=1, keepdims=True) / in_all
+        shared_surprise = shared_gap / np.sqrt(fit.level_variance + swing**2 + 1 / in_all)
+        self._unrest.learn(shared_surprise, fit.expected.sum(axis=1, keepdims=True))
 
     def _compare(
         self,
@@ -187,14 +202,15 @@ class RateModel:
         gain = expected * view.own_variance / spread
         slope, weight = _match_gamma(expected, found, variance)
         self._pace.learn(surprise, gain)
-        return _Fit(slope + weight * np.log(level), weight, gain, expected, spread)
+        return _Fit(slope + weight * np.log(level), weight, gain, expected, spread, 1 / certainty)
 
     def _dilute(self, view: View, result: Result, routine_tests: Floats) -> None:
         """Turn a view of rates into one of the kits' yield, linear about the saturation so far."""
         saturation, used = self.saturation, result.used
         share = dilution(used, routine_tests, saturation)
-        nudged = dilution(used, routine_tests, 1 - (1 - saturation) * np.exp(-_NUDGE))
-        slope = np.log(share / nudged) / _NUDGE
+        # The slope of log(share) in log(1 − saturation), which is 1 for the first kit.
+        added = share * used / routine_tests + 1e-9
+        slope = np.log1p(added) * (1 + 1 / added)
         beyond_range = self._filter.mean[:, _FIRST_KIT, None] - np.log1p(-saturation)
         view.mean[:] += np.log(share) + slope * beyond_range
         view.loading[:, _FIRST_KIT] += slope
@@ -241,7 +257,11 @@ class RateModel:
         renewed = -np.expm1(-2 * days / self._own_days)
         lasting = renewed[:, :1] * column(self._tuning.lasting_spread) ** 2
         steps = renewed[:, 1:] / -np.expm1(-2 / self._own_days[:, 1:])  # `days`, less what fades
-        return Step(*self._shared_steps[days], kept, (lasting, self._deviations(steps, volume)))
+        move, noise = self._shared_steps[days]
+        if self._last_routine is not None:
+            noise = noise + np.zeros_like(self._filter.covariance)
+            noise[:, :_FIRST_KIT, :_FIRST_KIT] *= self._unrest.factor[..., None]
+        return Step(move, noise, kept, (lasting, self._deviations(steps, volume)))
 
     def _deviations(self, steps: Floats, volume: Volume) -> Floats:
         """The variance that so many steps add to each county's deviation."""
@@ -249,10 +269,7 @@ class RateModel:
         variance = steps * column(tuning.deviation_step) ** 2 * np.exp(self._pace.log)
         if volume.tests is None:
             return variance
-        # Rates that rest on few positives move more, and so do those whose testing has jumped.
-        power = -2 * column(tuning.smallness)
-        rate = np.exp(self._filter.mean[:, _LEVEL, None].clip(np.log(_LOWEST_RATE), 0))
-        variance = variance * (rate / _TYPICAL_POSITIVES) ** power * volume.tests.clip(1) ** power
+        # A jump in testing is a change in who is tested, or in how it is reported.
         jump = (volume.trust * (volume.latest - volume.recent)).clip(-1, 1)
         return variance + steps * (column(tuning.jump_step) * jump) ** 2
 
@@ -284,13 +301,11 @@ def _shared_prior(tuning: Tuning, features: Features, saturation: float) -> tupl
     return mean.copy(), spread, move, noise
 
 
-def _variances(loading: Floats, covariance: Floats) -> tuple[Floats, Floats, Floats]:
-    """What the coefficients give: each variance, covariance with the mean, and the mean's."""
-    counties = loading.shape[2]
+def _variances(loading: Floats, covariance: Floats, shares: Floats) -> tuple[Floats, Floats]:
+    """The variance that the coefficients give each county, and its covariance with the mean."""
     spread = covariance.astype(loading.dtype) @ loading
-    typical = loading @ np.full(counties, 1 / counties, loading.dtype)
-    with_mean = (typical[:, None] @ spread)[:, 0]
-    return np.einsum("rkm,rkm->rm", spread, loading), with_mean, with_mean.mean(1, keepdims=True)
+    typical = loading @ shares.astype(loading.dtype)[..., None]
+    return np.einsum("rkm,rkm->rm", spread, loading), (typical.mT @ spread)[:, 0]
 
 
 def _as_poisson(

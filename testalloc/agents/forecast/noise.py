@@ -10,9 +10,10 @@ from testalloc.base.arrays import Floats
 _WEEK = 7
 _LARGEST_SURPRISE = 3.0  # standard errors; one wild report must not set the noise for weeks
 _LOG_PACE_RANGE = (-4.0, 3.0)  # steps from a seventh of the prior's to 4.5 times them
-_DISPERSION_RANGE = (0.1, 100.0)
-_FADING_RANGE = (0.0, 1.0)
-_WEEKS_REMEMBERED = 8
+_MOST_DISPERSION = 100.0
+_PRIOR_DAYS = 5.0  # what a dispersion of 1 is worth at the start, in days of counts
+_FADING_CERTAINTY = 2.0  # the prior precision of the pace of fading, which starts at 1
+_WEEKS_REMEMBERED = 8  # for weekday effects
 _TELLING_POSITIVES = 20  # a day with this many counts for half, as its rate is known within 22%
 
 
@@ -64,7 +65,7 @@ class Fading:
     """
 
     def __init__(self, shape: tuple[int, int], tuning: Tuning) -> None:
-        self._certainty, self._days = column(tuning.fading_certainty), column(tuning.lasting_days)
+        self._days = column(tuning.lasting_days)
         self.factor, self._information = np.ones((shape[0], 1)), np.zeros((shape[0], 1))
         self._deviation_days = column(tuning.deviation_days)
         self._taken = np.zeros(shape)  # off each log rate, for a factor of 1
@@ -73,7 +74,7 @@ class Fading:
         """Let some days pass, on each of which a factor of 1 takes this off each log rate."""
         kept = np.exp(-days / self._days)
         self._information *= kept
-        self.factor = 1 + (self.factor - 1) * kept ** (self._certainty / self._precision)
+        self.factor = 1 + (self.factor - 1) * kept ** (_FADING_CERTAINTY / self._precision)
         self._taken += days * daily_loss
         self._taken *= np.exp(-days / self._deviation_days)
 
@@ -84,30 +85,33 @@ class Fading:
         taken = self._taken - np.vecdot(weight, self._taken)[:, None] / in_all
         self._information += np.vecdot(weight * taken, taken)[:, None]
         step = np.vecdot(slope, taken)[:, None] / self._precision
-        self.factor = (self.factor - step).clip(*_FADING_RANGE)
+        self.factor = (self.factor - step).clip(0, 1)
         self._taken *= 1 - gain
 
     @property
     def _precision(self) -> Floats:
-        return self._certainty + self._information
+        return _FADING_CERTAINTY + self._information
 
 
 class Dispersion:
-    """How much noisier each county's routine counts are than chance alone would make them.
+    """How much noisier counts are than the filter expects, as a multiple of their variance.
 
     Args:
-        shape: (replications, counties).
-        tuning: Says how quickly it follows.
+        shape: (replications, counties), or (replications, 1) for all counties together.
+        days: How long it remembers.
+        least: The lowest that it may fall.
     """
 
-    def __init__(self, shape: tuple[int, int], tuning: Tuning) -> None:
-        self.factor, self._days = np.ones(shape), column(tuning.dispersion_days)
+    def __init__(self, shape: tuple[int, int], days: float, least: float) -> None:
+        self.factor, self._days, self._least = np.ones(shape), days, least
+        self._days_seen = np.full(shape, _PRIOR_DAYS)
 
     def learn(self, surprise: Floats, expected: Floats) -> None:
         """Take in surprises in standard errors. Days that expect no positive teach little."""
-        excess = np.minimum(surprise**2, _LARGEST_SURPRISE**2) - 1
-        change = np.exp(excess * expected / (expected + 1) / self._days)
-        self.factor = (self.factor * change).clip(*_DISPERSION_RANGE)
+        excess, worth = np.minimum(surprise**2, _LARGEST_SURPRISE**2) - 1, expected / (expected + 1)
+        self._days_seen = np.minimum(self._days_seen + worth, self._days)
+        change = np.exp(excess * worth / self._days_seen)
+        self.factor = (self.factor * change).clip(self._least, _MOST_DISPERSION)
 
 
 class Weekdays:

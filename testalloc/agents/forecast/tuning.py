@@ -21,47 +21,45 @@ class Tuning:
     """
 
     # A county's own part: a lasting difference, and a deviation that fades.
-    lasting_spread: float = 0.14
-    lasting_days: float = 110.0
-    first_spread: float = 0.28  # of the deviation, on the first day
-    deviation_step: float = 0.034
-    deviation_days: float = 27.0
-    smallness: float = 0.066  # a step shrinks as a county's daily positives to this power
-    jump_step: float = 0.14  # the further step in a county whose log testing has jumped by 1
-    pace_certainty: float = 3.4  # the prior precision of the log of the learned pace of steps
-    fading_certainty: float = 2.0  # the prior precision of the learned pace of fading
+    lasting_spread: float = 0.24
+    lasting_days: float = 190.0
+    first_spread: float = 0.32  # of the deviation, on the first day
+    deviation_step: float = 0.04
+    deviation_days: float = 31.0
+    jump_step: float = 0.16  # the further step in a county whose log testing has jumped by 1
+    pace_certainty: float = 1.4  # the prior precision of the log of the learned pace of steps
     pace_days: float = 12.0
 
     # What counties share: a level with a trend, and a smooth map.
-    level_step: float = 0.041
-    trend_step: float = 0.019
-    trend_days: float = 15.0
-    map_spread: float = 0.53
-    map_days: float = 56.0
+    level_step: float = 0.067
+    trend_step: float = 0.027
+    trend_days: float = 10.0
+    map_spread: float = 0.6
+    map_days: float = 86.0
 
     # What the volume of routine testing says. The features are described in features.py.
-    testing_effect: float = -0.35
-    testing_spread: float = 0.59
-    wave_effect: float = 0.81
-    wave_spread: float = 0.46
-    jump_effect: float = -0.036
+    testing_effect: float = -0.39
+    testing_spread: float = 0.52
+    wave_effect: float = 0.62
+    wave_spread: float = 0.64
+    jump_effect: float = 0.0
     jump_spread: float = 0.3
-    size_effect: float = 0.076
-    size_spread: float = 0.1
-    recent_days: float = 12.0
-    usual_days: float = 59.0
+    size_effect: float = 0.1
+    size_spread: float = 0.12
+    recent_days: float = 10.0
+    usual_days: float = 64.0
 
     # How far a day's routine counts are trusted.
-    routine_noise: float = 0.087
-    routine_swing: float = 0.16  # what all counties share of a day's noise
-    dispersion_days: float = 59.0
-    outlier: float = 0.77  # in standard errors; a larger surprise counts as one of this size
+    routine_noise: float = 0.072
+    routine_swing: float = 0.18  # what all counties share of a day's noise
+    outlier: float = 1.2  # in standard errors; a larger surprise counts as one of this size
 
     # How it explores.
-    optimism: float = 1.2  # standard deviations added to a log rate
-    caution: float = 1.7  # how fast that bonus falls as a county is given kits
-    reach: float = 0.16  # how much more it explores counties that could use more kits
-    trial_size: float = 4.6  # the multiple of an even share at which the fall is worked out
+    optimism: float = 1.2  # standard deviations added to a log rate, with daily shipments
+    haste: float = 0.17  # optimism falls as the days between shipments to this power
+    caution: float = 2.2  # how fast the bonus falls as a county is given kits
+    reach: float = 0.11  # how much more it explores counties that could use more kits
+    trial_size: float = 5.9  # the multiple of an even share at which the fall is worked out
 
 
 def column(value: float | Floats) -> Floats:

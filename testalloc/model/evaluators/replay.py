@@ -36,6 +36,7 @@ class ReplayTestKitEvaluator(PandasTestKitEvaluator):
 
     name = "replay"
     default_world = World(saturation=0)
+    can_saturate = False
 
     def __init__(self, data: Panel) -> None:
         require_instance("The data to replay", data, Panel)
