@@ -76,9 +76,9 @@ class Filter:
 
     def advance(self, step: Step) -> None:
         """Move on in time."""
-        carried = step.move @ self.covariance
+        carried = _times(self.covariance, step.move.mT).mT.copy()
         self.mean = self._mean_after(step)
-        self.covariance = carried @ step.move.mT + step.noise
+        self.covariance = _times(carried, step.move.mT) + step.noise
         self._precision = _inverse(self.covariance)
         # Loadings were on the old coefficients; this is those coefficients' regression on the new.
         looking_back = (self._precision @ carried).astype(LOADING)
@@ -129,14 +129,23 @@ class Filter:
         )
 
     def _mean_after(self, step: Step) -> Floats:
-        return self._prior_mean + (step.move @ (self.mean - self._prior_mean)[..., None])[..., 0]
+        return (
+            self._prior_mean + _times((self.mean - self._prior_mean)[:, None], step.move.mT)[:, 0]
+        )
 
     def _view(self, design: Floats, moved: Floats, mean: Floats, kept: Floats) -> View:
-        shared_part = (mean[:, None] @ design)[:, 0]
+        shared_part = _times(mean[:, None], design)[:, 0]
         view = View(shared_part, np.empty_like(self.loading[:, 0]), np.empty_like(shared_part))
         own = self.own_mean, self.own_covariance, self.loading
         _add_own_parts(moved, kept, *own, view.mean, view.own_variance, view.loading)
         return view
+
+
+def variances(loading: Floats, covariance: Floats, shares: Floats) -> tuple[Floats, Floats]:
+    """The variance that coefficients give each county, and its covariance with a weighted mean."""
+    spread = covariance.astype(loading.dtype) @ loading
+    typical = _times(shares.astype(loading.dtype)[:, None], loading.mT)
+    return np.einsum("rkm,rkm->rm", spread, loading), _times(typical, spread)[:, 0]
 
 
 def diagonal(values: Floats) -> Floats:
@@ -144,36 +153,48 @@ def diagonal(values: Floats) -> Floats:
     return values[..., None] * np.eye(values.shape[-1])
 
 
+def _times(left: Floats, right: Floats) -> Floats:
+    """`left @ right`, as one large product if all replications have the same matrix on the right."""
+    if len(right) > 1:
+        return left @ right
+    return (left.reshape(-1, left.shape[2]) @ right[0]).reshape(*left.shape[:2], -1)
+
+
 def _inverse(matrices: Floats) -> Floats:
     # With replications last, one arithmetic instruction serves several of them.
     inverse = matrices.transpose(1, 2, 0).copy()
-    _invert(inverse, np.empty(len(matrices)))
+    _invert(inverse, np.empty_like(inverse[0]))
     return np.ascontiguousarray(inverse.transpose(2, 0, 1))
 
 
 @kernel
-def _invert(matrix: Floats, factor: Floats) -> None:
-    """Gauss-Jordan elimination in place, which needs no row swaps on a covariance matrix.
+def _invert(matrix: Floats, column: Floats) -> None:
+    """Invert covariance matrices in place, by sweeping each pivot out of their lower triangles.
 
-    GAIN1
+    On a block's small matrices this takes GAIN1 of the time of `np.linalg.inv`.
     """
-    size, each = len(matrix), range(len(factor))
+    size, each = len(matrix), range(matrix.shape[2])
     for pivot in range(size):
+        scale = matrix[pivot, pivot]
         for r in each:
-            factor[r] = 1 / matrix[pivot, pivot, r]
-            matrix[pivot, pivot, r] = 1.0
-        for j in range(size):
+            scale[r] = -1 / scale[r]
+        for i in range(size):
+            entry = matrix[max(i, pivot), min(i, pivot)]
             for r in each:
-                matrix[pivot, j, r] *= factor[r]
+                column[i, r] = entry[r]
         for i in range(size):
             if i != pivot:
+                factor = matrix[max(i, pivot), min(i, pivot)]
                 for r in each:
-                    factor[r] = matrix[i, pivot, r]
-                    matrix[i, pivot, r] = 0.0
-                for j in range(size):
-                    target, source = matrix[i, j], matrix[pivot, j]
-                    for r in each:
+                    factor[r] *= -scale[r]
+                for j in range(i + 1):
+                    target, source = matrix[i, j], column[j]
+                    for r in range(len(target) if j != pivot else 0):
                         target[r] -= factor[r] * source[r]
+    for i in range(size):
+        for j in range(i + 1):
+            for r in each:
+                matrix[i, j, r] = matrix[j, i, r] = -matrix[i, j, r]
 
 
 @kernel

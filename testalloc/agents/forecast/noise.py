@@ -11,8 +11,7 @@ _WEEK = 7
 _LARGEST_SURPRISE = 3.0  # standard errors; one wild report must not set the noise for weeks
 _LOG_PACE_RANGE = (-4.0, 3.0)  # steps from a seventh of the prior's to 4.5 times them
 _MOST_DISPERSION = 100.0
-_PRIOR_DAYS = 5.0  # what a dispersion of 1 is worth at the start, in days of counts
-_FADING_CERTAINTY = 2.0  # the prior precision of the pace of fading, which starts at 1
+_FADING_CERTAINTY = 0.5  # the prior precision of the pace of fading, which starts at 1
 _WEEKS_REMEMBERED = 8  # for weekday effects
 _TELLING_POSITIVES = 20  # a day with this many counts for half, as its rate is known within 22%
 
@@ -98,13 +97,16 @@ class Dispersion:
 
     Args:
         shape: (replications, counties), or (replications, 1) for all counties together.
+        prior_days: What its first value, 1, is worth in days of counts.
         days: How long it remembers.
         least: The lowest that it may fall.
     """
 
-    def __init__(self, shape: tuple[int, int], days: float, least: float) -> None:
+    def __init__(
+        self, shape: tuple[int, int], prior_days: float, days: float, least: float
+    ) -> None:
         self.factor, self._days, self._least = np.ones(shape), days, least
-        self._days_seen = np.full(shape, _PRIOR_DAYS)
+        self._days_seen = np.full(shape, float(prior_days))
 
     def learn(self, surprise: Floats, expected: Floats) -> None:
         """Take in surprises in standard errors. Days that expect no positive teach little."""

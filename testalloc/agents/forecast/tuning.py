@@ -69,4 +69,7 @@ def column(value: float | Floats) -> Floats:
 
 def side_by_side(*values: float | Floats) -> Floats:
     """Constants as the columns of one array."""
-    return np.hstack(np.broadcast_arrays(*map(column, values)))
+    table = np.empty((max(np.size(value) for value in values), len(values)))
+    for place, value in enumerate(values):
+        table[:, place] = np.ravel(value)
+    return table
