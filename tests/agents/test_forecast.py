@@ -14,7 +14,12 @@ from testalloc.model.today import PublicData
 def test_the_filter_is_the_dense_kalman_filter_while_the_shared_part_stands_still():
     rng, counties = np.random.default_rng(0), 5
     kept, steps = np.array([0.9, 0.5]), np.array([0.04, 0.01])
-    step = Step(np.eye(2)[None], np.zeros((1, 2, 2)), kept[None], tuple(steps))
+    step = Step(
+        np.eye(2)[None],
+        np.zeros((1, 2, 2)),
+        kept[None],
+        (steps[None, :1], np.full((1, 5), steps[1])),
+    )
     quick = Filter(np.array([[1.0, -1]]), np.array([[2, 0.5]]), np.array([[0.7, 0.3]]), (1, 5))
     mean = np.r_[1, -1, np.zeros(2 * counties)]
     covariance = np.diag(np.r_[2, 0.5, np.repeat([0.7, 0.3], counties)] ** 2)

@@ -74,8 +74,6 @@ class Dynamics:
         """The variance that so many steps add to each county's deviation."""
         tuning = self._tuning
         variance = steps * column(tuning.deviation_step) ** 2 * np.exp(self.pace.log)
-        if volume.tests is None:
-            return variance
         # A jump in testing is a change in who is tested, or in how it is reported.
         jump = (volume.trust * (volume.latest - volume.recent)).clip(-1, 1)
         return variance + steps * (column(tuning.jump_step) * jump) ** 2

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from testalloc.base.arrays import Floats
-from testalloc.kernels import kernel, row_of
+from testalloc.kernels import kernel, reordered, row_of
 
 # Loadings take most of the time. Seven digits are plenty for them, and halve it.
 LOADING = np.float32
@@ -27,7 +27,7 @@ class Step:
         move: Multiplies the shared coefficients' distance from their prior mean: (K, K).
         noise: The covariance that they gain: (K, K).
         kept: The share of each own part that is left: (2,).
-        own_noise: The variance that each own part gains: (M,) or (1,).
+        own_noise: The variance that each own part gains: (1,) and (M,).
     """
 
     move: Floats
@@ -85,10 +85,7 @@ class Filter:
         fading = step.kept.astype(LOADING)[:, :, None, None]
         np.matmul(looking_back[:, None] * fading, self.loading, out=self._spare)
         self.loading, self._spare = self._spare, self.loading
-        self.own_mean *= step.kept[..., None]
-        self.own_covariance *= (step.kept[:, :, None] * step.kept[:, None])[..., None]
-        for part in range(2):
-            self.own_covariance[:, part, part] += step.own_noise[part]
+        _age_counties(step.kept, *step.own_noise, self.own_mean, self.own_covariance)
 
     def fade(self, kept: Floats) -> None:
         """Keep only this share, (R, M), of what was learned of each county's own parts."""
@@ -143,9 +140,9 @@ class Filter:
 
 def variances(loading: Floats, covariance: Floats, shares: Floats) -> tuple[Floats, Floats]:
     """The variance that coefficients give each county, and its covariance with a weighted mean."""
-    spread = covariance.astype(loading.dtype) @ loading
-    typical = _times(shares.astype(loading.dtype)[:, None], loading.mT)
-    return np.einsum("rkm,rkm->rm", spread, loading), _times(typical, spread)[:, 0]
+    outputs = np.zeros((2, max(len(loading), len(shares)), loading.shape[2]))
+    _add_variances(loading, covariance.astype(loading.dtype) @ loading, shares, outputs)
+    return outputs[0], outputs[1]
 
 
 def diagonal(values: Floats) -> Floats:
@@ -154,7 +151,7 @@ def diagonal(values: Floats) -> Floats:
 
 
 def _times(left: Floats, right: Floats) -> Floats:
-    """`left @ right`, as one large product if all replications have the same matrix on the right."""
+    """`left @ right`, as one large product if all replications share the matrix on the right."""
     if len(right) > 1:
         return left @ right
     return (left.reshape(-1, left.shape[2]) @ right[0]).reshape(*left.shape[:2], -1)
@@ -195,6 +192,46 @@ def _invert(matrix: Floats, column: Floats) -> None:
         for j in range(i + 1):
             for r in each:
                 matrix[i, j, r] = matrix[j, i, r] = -matrix[i, j, r]
+
+
+@reordered
+def _dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for m in range(len(left)):
+        total += left[m] * right[m]
+    return total
+
+
+@kernel
+def _add_variances(loading: Floats, spread: Floats, shares: Floats, outputs: Floats) -> None:
+    """`spread` is the covariance times the loading."""
+    for r in range(outputs.shape[1]):
+        variance, with_mean = outputs[0, r], outputs[1, r]
+        for k in range(loading.shape[1]):
+            loads, spreads = row_of(loading, r)[k], row_of(spread, r)[k]
+            mean_load = _dot(loads, row_of(shares, r))
+            for m in range(len(loads)):
+                variance[m] += loads[m] * spreads[m]
+                with_mean[m] += mean_load * spreads[m]
+
+
+@kernel
+def _age_counties(
+    kept: Floats, lasting_noise: Floats, deviation_noise: Floats, mean: Floats, covariance: Floats
+) -> None:
+    """Fade each county's two parts, and add the variance that they gain."""
+    for r in range(len(mean)):
+        lasting, deviation = row_of(kept, r)
+        renewed, steps = row_of(lasting_noise, r)[0], row_of(deviation_noise, r)
+        for m in range(mean.shape[2]):
+            mean[r, 0, m] *= lasting
+            mean[r, 1, m] *= deviation
+        for m in range(mean.shape[2]):
+            covariance[r, 0, 0, m] = lasting**2 * covariance[r, 0, 0, m] + renewed
+            covariance[r, 1, 1, m] = deviation**2 * covariance[r, 1, 1, m] + steps[m]
+        for m in range(mean.shape[2]):
+            covariance[r, 0, 1, m] *= lasting * deviation
+            covariance[r, 1, 0, m] *= lasting * deviation
 
 
 @kernel
