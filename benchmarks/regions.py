@@ -74,8 +74,3 @@ def held_out_sets() -> dict[str, ta.Panel]:
         "Wales": load("other/wales-authorities.csv", start="2020-04-01", end="2020-12-06"),
         "Slovakia": named_places("evidence/slovakia/pcr-tests.csv", start="2020-11-17"),
     }
-
-
-def all_states() -> ta.Panel:
-    """Half of them are in the tuning sets."""
-    return load(STATES, counties=state_names(), **STATES_YEAR)

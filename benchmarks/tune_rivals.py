@@ -1,10 +1,10 @@
-"""Tune the rivals' defaults on the tuning regions, so that `forecast` meets them at their best.
+"""Tune the rivals on the tuning regions, so that `forecast` meets them at their best.
 
     TESTALLOC_DATA=FOLDER python benchmarks/tune_rivals.py [AGENT ...]
 
 Each setting in turn moves along its ladder while the geometric mean of regret falls by more than
 the noise. `eva` and `proportional-ucb` keep their published settings. It starts from the defaults
-in use, so when those are right it prints them.
+in use.
 """
 
 import sys
@@ -27,8 +27,19 @@ LADDERS = {
     "half_life": [3.0, 7.0, 15.0, 30.0, 60.0, 100.0, 200.0, 400.0],
     "optimism": [0.0, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0],
 }
-RIVALS = ["plug-in", "epsilon-greedy", "decaying-epsilon", "softmax", "annealing"]
-RIVALS += ["ucb1", "ucb-tuned", "kl-ucb", "thompson"]
+TUNABLE = ["epsilon-greedy", "decaying-epsilon", "softmax", "annealing"]
+TUNABLE += ["ucb1", "ucb-tuned", "kl-ucb", "thompson"]
+PUBLISHED = [*TUNABLE, "eva", "proportional-ucb", "naive", "test-volume"]
+
+# What this prints for the rules that it improves. They gain 2% to 4%, too little to change their
+# defaults for, so `forecast.py` plays them both ways.
+TUNED = {
+    "epsilon-greedy": {"discount": 0.9, "epsilon": 0.4, "prior_tests": 200.0},
+    "decaying-epsilon": {"discount": 0.9, "epsilon": 0.8, "half_life": 100.0, "prior_tests": 200.0},
+    "annealing": {"discount": 0.9, "half_life": 15.0, "initial_temperature": 0.02},
+    "ucb-tuned": {"discount": 0.98},
+    "thompson": {"discount": 0.95},
+}
 
 
 def log_regret(agent: ta.Agent, regions: list[ta.TestKitEvaluator]) -> float:
@@ -59,5 +70,5 @@ def tune(name: str, regions: list[ta.TestKitEvaluator]) -> None:
 
 if __name__ == "__main__":
     evaluators = [ta.PandasTestKitEvaluator(panel) for panel in tuning_sets().values()]
-    for rival in sys.argv[1:] or RIVALS:
+    for rival in sys.argv[1:] or ["plug-in", *TUNABLE]:
         tune(rival, evaluators)

@@ -19,6 +19,7 @@ from testalloc.model.today import Today
 _WELL_TESTED = 50  # tests; with fewer, a county's rate is too noisy to fit the prior to
 _WEAK_PRIOR = 2.0  # tests, which is as strong as a uniform prior
 _GRID = 129  # points in the table's side, which makes it right to about 1 in 10,000
+_DEGREE = 16  # of the curve through a row's solved points; more gains nothing over the table
 
 
 @dataclass(eq=False)
@@ -109,14 +110,16 @@ def _squared_gaps(gamma: float) -> Floats:
 
     That quantity is bounded and smooth, so interpolating it inverts the index to about 1 in 10,000.
     """
-    from scipy.interpolate import CubicSpline
-
     mean = np.linspace(0, 1, _GRID)[:, None].clip(1e-3, 1 - 1e-6) ** 2
     size = np.geomspace(1e-4, 1e4, 64) / (mean * (1 - mean))
     gap = optimistic_gittins(mean * size, (1 - mean) * size, gamma) - mean
     shares, squares = gap / _widest_gap(mean, gamma), size * gap**2 / (mean * (1 - mean))
     grid = np.linspace(0, 1, 4 * _GRID)
-    curves = [CubicSpline(x[::-1], y[::-1])(grid) for x, y in zip(shares, squares, strict=True)]
+    # Polynomials do as well here as SciPy's splines, whose import takes longer than a year's run.
+    curves = [
+        np.polynomial.Chebyshev.fit(x, y, _DEGREE)(grid.clip(x.min(), x.max()))
+        for x, y in zip(shares, squares, strict=True)
+    ]
     return np.maximum(curves, 0.0)
 
 
