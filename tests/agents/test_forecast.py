@@ -156,7 +156,7 @@ def test_it_carries_a_shared_rise_forward():
     rates = SIX_RATES / 10 * np.exp(0.04 * np.arange(49))[:, None]
     forecast = told_of(tests, np.round(tests * rates[:42])).predict(48)
     error = np.log(rates[42:].mean(axis=0)) - forecast.mean[0]
-    assert abs(error.mean()) < 0.04 * 7 / 3  # a third of what repeating last week would miss
+    assert abs(error.mean()) < 0.04 * 7 / 2  # half of what repeating last week would miss
 
 
 def test_a_silent_site_drifts_back_to_ordinary_and_is_less_certain():

@@ -21,45 +21,45 @@ class Tuning:
     """
 
     # A county's own part: a lasting difference, and a deviation that fades.
-    lasting_spread: float = 0.18
-    lasting_days: float = 210.0
-    first_spread: float = 0.33  # of the deviation, on the first day
-    deviation_step: float = 0.032
-    deviation_days: float = 35.0
-    jump_step: float = 0.1  # the further step in a county whose log testing has jumped by 1
+    lasting_spread: float = 0.21
+    lasting_days: float = 200.0
+    first_spread: float = 0.32  # of the deviation, on the first day
+    deviation_step: float = 0.036
+    deviation_days: float = 33.0
+    jump_step: float = 0.13  # the further step in a county whose log testing has jumped by 1
     pace_certainty: float = 1.3  # the prior precision of the log of the learned pace of steps
     pace_days: float = 11.0
 
     # What counties share: a level with a trend, and a smooth map.
-    level_step: float = 0.027
-    trend_step: float = 0.028
-    trend_days: float = 9.2
-    map_spread: float = 0.58
-    map_days: float = 56.0
+    level_step: float = 0.043
+    trend_step: float = 0.027
+    trend_days: float = 9.6
+    map_spread: float = 0.59
+    map_days: float = 69.0
 
     # What the volume of routine testing says. The features are described in features.py.
-    testing_effect: float = -0.28
-    testing_spread: float = 0.55
-    wave_effect: float = 0.86
-    wave_spread: float = 0.84
-    jump_effect: float = 0.064
-    jump_spread: float = 0.42
-    size_effect: float = 0.051
-    size_spread: float = 0.16
-    recent_days: float = 13.0
-    usual_days: float = 52.0
+    testing_effect: float = -0.34
+    testing_spread: float = 0.53
+    wave_effect: float = 0.74
+    wave_spread: float = 0.73
+    jump_effect: float = 0.032
+    jump_spread: float = 0.35
+    size_effect: float = 0.075
+    size_spread: float = 0.14
+    recent_days: float = 11.0
+    usual_days: float = 58.0
 
     # How far a day's routine counts are trusted.
-    routine_noise: float = 0.05
-    routine_swing: float = 0.16  # what all counties share of a day's noise
+    routine_noise: float = 0.06
+    routine_swing: float = 0.17  # what all counties share of a day's noise
     outlier: float = 1.1  # in standard errors; a larger surprise counts as one of this size
 
     # How it explores.
-    optimism: float = 1.0  # standard deviations added to a log rate, with daily shipments
-    haste: float = 0.26  # optimism falls as the days between shipments to this power
-    caution: float = 2.6  # how fast the bonus falls as a county is given kits
-    reach: float = 0.058  # how much more it explores counties that could use more kits
-    trial_size: float = 8.6  # the multiple of an even share at which the fall is worked out
+    optimism: float = 1.1  # standard deviations added to a log rate, with daily shipments
+    haste: float = 0.21  # optimism falls as the days between shipments to this power
+    caution: float = 2.4  # how fast the bonus falls as a county is given kits
+    reach: float = 0.08  # how much more it explores counties that could use more kits
+    trial_size: float = 7.1  # the multiple of an even share at which the fall is worked out
 
 
 def column(value: float | Floats) -> Floats:
