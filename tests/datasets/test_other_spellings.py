@@ -63,6 +63,16 @@ def test_regions_that_also_hold_unassigned_cases_are_questions(sites, questions)
     assert names(whole, **answers(questions(whole))) == list("ABCDEFGH")
 
 
+@pytest.mark.parametrize("cumulative", [False, True])
+def test_regions_are_found_though_some_rows_are_missing(sites, cumulative):
+    table = sites(**dict.fromkeys("ABCDE", 0.1))
+    whole = pd.concat([table, summed(table, "North", "ABC"), summed(table, "South", "DE")])
+    if cumulative:
+        whole[COUNTS] = whole.groupby("site")[COUNTS].cumsum()
+        whole = whole[whole["date"].isin(whole["date"].unique()[::2])]
+    assert names(whole.sample(frac=0.96, random_state=0)) == list("ABCDE")
+
+
 def test_a_region_of_one_district_is_a_question(sites, questions):
     table = sites(**dict.fromkeys("ABCD", 0.1))
     whole = pd.concat([table, summed(table, "North", "ABC"), summed(table, "South", "D")])

@@ -125,11 +125,7 @@ def _without_totals(reports: Reports, how: Reading, notes: list[str]) -> Reports
     candidates[list(kept_places(places, how))] = False
     if not candidates.any():
         return reports
-    counts = reports.new_counts()
-    # Where small counts of positives are withheld, only the tests still add up.
-    totals, doubtful = sums.totalling_places(
-        counts[-1:] if "withheld" in reports.values else counts, candidates
-    )
+    totals, doubtful = sums.totalling_places(reports.comparable_counts(), candidates)
     if doubtful:
         wording = "{!r} has about the counts of some other places together. Is it their total?"
         choices = {DROP: "it is their total", KEEP: "a place of its own"}

@@ -12,6 +12,8 @@ from testalloc.datasets.recognise.headers import CUMULATIVE
 from testalloc.places.county import County
 from testalloc.tables.limits import check_panel
 
+_WHOLE_REPORTS = 0.25  # the least share of them that is enough to compare places by
+
 
 @dataclass(frozen=True, eq=False)
 class Reports:
@@ -91,16 +93,23 @@ class Reports:
         early = replace(self, calendar=self.calendar.first(count), values=values)
         return early.of_places(values["rows"].sum(axis=0) > 0)
 
-    def new_counts(self) -> Floats:
-        """Each count's rise, unrepaired, shaped (counts, reports, counties). Blanks are 0."""
-        return np.array(
-            [
-                np.diff(_carried(self.values[role]), axis=0, prepend=0)
-                if kind == CUMULATIVE
-                else np.nan_to_num(self.values[role])
-                for role, kind in self.kinds.items()
-            ]
-        )
+    def comparable_counts(self) -> Floats:
+        """Each count's rise, unrepaired, shaped (counts, reports, counties). Blanks are 0.
+
+        A report that a regular place misses is left out, as its sums fall short; but not where
+        most reports are so, as a table may have no rows for its zeros. Where small counts of
+        positives are withheld, only the last count is given.
+        """
+        roles = list(self.kinds)[-1:] if "withheld" in self.values else self.kinds
+        dated = self.values["rows"].any(axis=1)
+        counts, blanks = [], []
+        for role in roles:
+            given, running = self.values[role][dated], self.kinds[role] == CUMULATIVE
+            counts.append(np.diff(_carried(given), axis=0, prepend=0) if running else given)
+            blanks.append(np.isnan(np.diff(given, axis=0, prepend=0) if running else given))
+        blank = np.any(blanks, axis=0)
+        whole = ~blank[:, blank.mean(axis=0) < 0.5].any(axis=1)
+        return np.nan_to_num(np.array(counts)[:, whole | (whole.mean() < _WHOLE_REPORTS)])
 
     def running_positives(self) -> Floats | None:
         """The running totals of positives as published, for every day; None if there are none."""
