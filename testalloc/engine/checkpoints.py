@@ -11,9 +11,9 @@ import numpy as np
 
 from testalloc.base.files import replacing, user_path
 from testalloc.engine.execution.code import (
-    digests,
     imported_later,
     library_versions,
+    running_digests,
     uninstalled_modules,
     users_modules,
 )
@@ -37,7 +37,7 @@ class Checkpoints:
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = user_path(folder)
-        self._modules = digests({*uninstalled_modules(), *imported_later(users_modules())})
+        self._modules = running_digests({*uninstalled_modules(), *imported_later(users_modules())})
         self._modules_at_start = set(self._modules)
         self._paths: dict[AgentRun, Path] = {}
         self._setup_hashes: dict[object, str] = {}
@@ -46,14 +46,14 @@ class Checkpoints:
         """What was saved of this run, unless the code has changed since."""
         with suppress(*_UNREADABLE), np.load(self._path(run)) as arrays:
             used = json.loads(arrays["modules"].item())
-            if self._modules_at_start <= set(used) and digests(used) == used:
+            if self._modules_at_start <= set(used) and running_digests(used) == used:
                 self._modules |= used
                 return Tally.from_arrays(arrays)
         return None
 
     def save(self, run: AgentRun, tally: Tally) -> None:
         """Replace what was saved of this run with its tally so far."""
-        self._modules |= digests(uninstalled_modules().keys() - self._modules.keys())
+        self._modules |= running_digests(uninstalled_modules().keys() - self._modules.keys())
         modules = np.array(json.dumps(self._modules))
         with replacing(self._path(run)) as scratch:
             np.savez(scratch, modules=modules, **tally.arrays())  # type: ignore[arg-type]

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -70,11 +71,32 @@ def test_work_is_reused_until_a_module_that_it_used_is_edited(write, tmp_path, s
     agents, steps = [importlib.import_module("mine").Mine()], []
     simulation = ta.Simulation(synthetic, agents, end="2020-06-03", replications=2)
     simulation.run(1, checkpoints=tmp_path / "work")
-    del sys.modules["mine_found_by_name"]  # as in a new process
     if edited:
         write(edited, (tmp_path / edited).read_text() + "# edited")
+    del sys.modules["mine_found_by_name"]  # as in a new process
+    simulation = replace(simulation, agents=[importlib.reload(sys.modules["mine"]).Mine()])
     simulation.run(1, checkpoints=tmp_path / "work", progress=lambda *step: steps.append(step))
     assert bool(steps) == bool(edited)
+
+
+def test_a_run_between_an_edit_and_a_reload_is_not_taken_for_the_new_codes(write, tmp_path):
+    source = (
+        "import testalloc as ta\n"
+        "class Mine(ta.Agent):\n"
+        "    def distribute_test_kits(self, today): return {}\n"
+    )
+
+    def positives(module):
+        rates = ta.RandomTestKitEvaluator([0.0, 1.0])
+        simulation = ta.Simulation(rates, [module.Mine()], kits_per_day=1, replications=2)
+        return simulation.run(1, checkpoints=tmp_path / "work").summary["mean"].item()
+
+    write("mine.py", source.format([1, 0]))
+    module = importlib.import_module("mine")
+    assert positives(module) == 0
+    write("mine.py", source.format([0.0, 1.0]))
+    assert positives(module) == 0
+    assert positives(importlib.reload(module)) == 100
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs symbolic links")

@@ -19,6 +19,7 @@ _PACKAGE = Path(__file__).parents[2]
 _LIBRARY_FOLDERS = (f"{sysconfig.get_path('stdlib')}{os.sep}", f"{_PACKAGE}{os.sep}")
 
 _digest_at_import: dict[str, str | None] = {}
+_first_seen: dict[str, tuple[object, str | None]] = {}  # each loaded module's spec and digest
 
 
 @cache
@@ -72,6 +73,23 @@ def digests(names: Iterable[str]) -> dict[str, str | None]:
     """
     files = {name: _file_of(name) for name in names}
     return {n: hashlib.sha256(_source(f)).hexdigest() if f else None for n, f in files.items()}
+
+
+def running_digests(names: Iterable[str]) -> dict[str, str | None]:
+    """Like `digests`, but a loaded module keeps its first hash here until it is loaded again.
+
+    A notebook goes on running the old code of a module whose file has been edited.
+
+    Args:
+        names: Modules, as an import statement names them.
+    """
+    found = digests(names)
+    for name in found:
+        if spec := getattr(sys.modules.get(name), "__spec__", None):  # a reload makes a new one
+            if name not in _first_seen or _first_seen[name][0] is not spec:
+                _first_seen[name] = spec, found[name]
+            found[name] = _first_seen[name][1]
+    return found
 
 
 def differences(libraries: dict[str, str], modules: dict[str, str | None]) -> list[str]:
