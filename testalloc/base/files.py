@@ -8,6 +8,7 @@ import os
 import re
 import secrets
 import shutil
+import stat
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -90,7 +91,7 @@ def replacing_files(marks: Mapping[Path, str], *inputs: object) -> Iterator[dict
 
 
 def protect_files(marks: Mapping[Path, str], *inputs: object) -> None:
-    """Refuse to replace an input, a file of a saved run, or a file that is not ours.
+    """Refuse to replace an input, a file of a saved run, a read-only file, or one not ours.
 
     Args:
         marks: For each file to be written, some text that every such file of ours holds near its
@@ -104,6 +105,8 @@ def protect_files(marks: Mapping[Path, str], *inputs: object) -> None:
         if not path.is_file():
             continue
         protect_inputs(path, *inputs)
+        # A rename would pay no heed to this, as it needs leave only from the folder.
+        require(path.stat().st_mode & stat.S_IWUSR, f"{path} is read-only; choose another name.")
         real = path.resolve()
         for folder in _paths_among(inputs):
             require(
@@ -115,10 +118,19 @@ def protect_files(marks: Mapping[Path, str], *inputs: object) -> None:
                 real.relative_to(folder).as_posix() not in _written(folder),
                 f"{path} belongs to the results saved in {folder}; choose another name.",
             )
-        require(
-            is_ours(path, mark),
-            f"{path} exists, and this command did not write it; delete it or choose another name.",
-        )
+        require_ours(path, mark)
+
+
+def require_ours(path: Path, mark: str) -> None:
+    """Refuse to replace a file that is not ours.
+
+    Args:
+        path, mark: As for `is_ours`.
+    """
+    require(
+        is_ours(path, mark),
+        f"{path} exists, and this command did not write it; move it or write somewhere else.",
+    )
 
 
 def is_ours(path: Path, mark: str) -> bool:

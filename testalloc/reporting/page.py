@@ -7,8 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from testalloc.base.errors import require
-from testalloc.base.files import is_ours, replacing, user_path
+from testalloc.base.files import replacing, require_ours, user_path
 from testalloc.reporting import across, drawing, findings, glossary, standings, tables, words
 from testalloc.reporting.colours import colour_of
 from testalloc.reporting.explorer import explorer
@@ -35,17 +34,14 @@ def write_report(
 
     Args:
         results: A run or a sweep.
-        folder: Where to write. It is made if it is missing, and a `report.html` that testalloc
+        folder: Where to write. It is made if it is missing, and a page or figure that testalloc
             did not write is never replaced.
         formats: Of the figures: any of "png", "svg" and "pdf". With none, only the page is written.
         all_figures: Whether to draw every figure that applies, or only the main ones.
     """
     folder = user_path(folder)
     page = folder / "report.html"
-    require(
-        is_ours(page, PAGE_MARK),
-        f"testalloc did not write {page}; move it or choose another folder.",
-    )
+    require_ours(page, PAGE_MARK)
     if formats:
         from testalloc.reporting.figures.gallery import (
             write_figures,  # only figures need matplotlib

@@ -55,12 +55,23 @@ def test_a_second_run_into_one_folder_is_refused_and_the_first_ends_whole(cli):
     assert ta.load_results("same").agents == ["held"]
 
 
-def test_a_run_is_written_even_if_nobody_reads_what_it_prints(cli):
+@pytest.mark.parametrize(
+    ("arguments", "written"),
+    [
+        ((*RUN, "--out", "out"), "out/summary.csv"),
+        (("data", "in.csv", "--out", "clean.csv"), "clean.csv"),
+        (("recommend", "in.csv", "--kits", "100", "--out", "plan.xlsx"), "plan.xlsx"),
+        (("backtest", "in.csv", "--kits", "100", "--days", "3", "--out", "out"), "out/plans.csv"),
+    ],
+    ids=["run", "data", "recommend", "backtest"],
+)
+def test_files_are_written_even_if_nobody_reads_what_is_printed(cli, arguments, written):
+    Path("in.csv").write_text(RESULTS)
     reading, writing = os.pipe()
     os.close(reading)
-    command(*RUN, "--out", "out", stdout=writing).wait()
+    command(*arguments, stdout=writing).wait()
     os.close(writing)
-    assert ta.load_results("out").case.replications == 2
+    assert Path(written).stat().st_size
 
 
 def test_report_keeps_a_page_that_it_did_not_write_or_that_was_edited(cli):
@@ -89,3 +100,44 @@ def test_a_table_replaces_only_its_own_kind(cli, monkeypatch, tmp_path, writer):
     for _ in range(2):
         assert cli(*writer, "~/in.csv", "--out", "~/new.csv").returncode == 0
     assert Path("new.csv").exists()
+
+
+@pytest.mark.parametrize("out", ["plan.csv", "plan.xlsx"])
+def test_a_plan_is_not_written_at_all_if_one_of_its_files_must_stay(cli, out):
+    Path("in.csv").write_text(RESULTS)
+    Path("plan.html").write_text("mine")
+    plan, before = ("recommend", "in.csv", "--out", out, "--kits"), contents(".")
+    assert "did not write" in cli(*plan, 100).stderr
+    assert contents(".") == before
+    Path("plan.html").unlink()
+    assert cli(*plan, 100).returncode == 0
+    Path(out).chmod(0o444)
+    before = contents(".")
+    assert "read-only" in cli(*plan, 200).stderr
+    assert contents(".") == before
+
+
+def test_a_backtest_keeps_a_run_and_the_users_files(cli):
+    Path("in.csv").write_text(RESULTS)
+    Path("backtest.html").write_text("mine")
+    cli(*RUN, "--out", "run")
+    before = contents(".")
+    for out, cause in [("run", "another command"), (".", "did not write")]:
+        assert cause in cli("backtest", "in.csv", "--kits", 100, "--days", 3, "--out", out).stderr
+    assert contents(".") == before
+
+
+@pytest.mark.parametrize("format", ["png", "svg", "pdf"])
+def test_drawing_again_replaces_our_figures_and_not_the_users(cli, format):
+    cli(*RUN, "--set", 'agents=[{name="naive"}]', "--county", "Bay", "--out", "run")
+    results, mine = ta.load_results("run"), Path(f"run/figures/maps.{format}")
+    for _ in range(2):
+        ta.write_report(results, "elsewhere", [format])
+    mine.parent.mkdir()
+    mine.write_text("mine")
+    before = contents("run")
+    with pytest.raises(ta.InputError, match="did not write"):
+        ta.write_report(results, "run", [format])
+    if format == "png":
+        assert "did not write" in cli("report", "run", "--all-figures").stderr
+    assert contents("run") == before

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from testalloc.base.errors import require_choice
-from testalloc.base.files import user_path
+from testalloc.base.files import require_ours, user_path
 from testalloc.reporting import standings, style
 from testalloc.reporting.figures import (
     curves,
@@ -19,6 +20,7 @@ from testalloc.reporting.figures import (
     timelines,
     trade_offs,
 )
+from testalloc.reporting.figures.canvas import MAKER
 from testalloc.results import Results
 from testalloc.results.curves import SUPPLY_KEYS
 
@@ -48,18 +50,24 @@ def write_figures(
 
     Args:
         results: One case or a sweep.
-        folder: Where the files go.
+        folder: Where the files go. One there that testalloc did not draw is never replaced.
         formats: Any of "png", "svg" and "pdf".
         every: Whether to write all the figures that apply, or only the main ones.
     """
     formats = [formats] if isinstance(formats, str) else formats
     for format in formats:
         require_choice("figure format", format, style.FORMATS)
-    for picture in pictures(results):
-        if formats and (every or picture.main):
-            drawing = picture.draw()
-            for format in formats:
-                style.save_figure(drawing, user_path(folder) / f"{picture.name}.{format}")
+    files = {
+        picture: [user_path(folder) / f"{picture.name}.{format}" for format in formats]
+        for picture in pictures(results)
+        if formats and (every or picture.main)
+    }
+    for path in chain(*files.values()):
+        require_ours(path, MAKER)
+    for picture, paths in files.items():
+        drawing = picture.draw()
+        for path in paths:
+            style.save_figure(drawing, path)
 
 
 def pictures(results: Results) -> Iterator[Picture]:
