@@ -42,8 +42,9 @@ def test_the_tables_are_labelled_and_safe_in_a_spreadsheet(results, tmp_path):
         assert set(table["result_delay"]) == {0, 3}
 
 
-def test_format_1_still_opens(cli, tmp_path):
-    shutil.copytree(FORMAT_1, tmp_path / "old")
+@pytest.mark.parametrize("run", ["format-1", "format-1-weighted"])
+def test_format_1_still_opens(cli, tmp_path, run):
+    shutil.copytree(FORMAT_1.with_name(run), tmp_path / "old")
     opened, saved = ta.load_results("old"), pd.read_csv("old/summary.csv")
     assert opened.summary["mean"].to_numpy() == pytest.approx(saved["mean"].to_numpy())
     assert opened.summary["agent"].tolist() == saved["agent"].tolist()
