@@ -24,7 +24,7 @@ from testalloc.places.county import County
 from testalloc.scoring.counts import LinearScore
 from testalloc.simulation import Simulation
 
-_DAYS = 20
+_DAYS = 20  # enough for delayed results to return and be learned from
 _START = datetime.date(2030, 1, 1)
 
 

@@ -15,7 +15,7 @@ MOST_DRAWS = 100_000  # by then a win probability is good to 0.2 points
 MOST_BLOCKS = 5_000  # the resamples' weights then take 80 MB
 FEWEST_BLOCKS = 5  # fewer have too few distinct resamples to give a 2.5% tail
 
-_TAIL = 0.025
+_TAIL = 0.025  # on each side of a 95% interval
 _Z = NormalDist().inv_cdf(1 - _TAIL)
 _TIE = 1e-12  # as a share of the largest utility: a smaller gap is rounding error
 _PRECISION = 1e-7  # of β, as a share of its size

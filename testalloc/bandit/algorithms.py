@@ -16,7 +16,7 @@ Algorithm = str | Agent
 
 USUAL_ALGORITHMS = ("round-robin", "epsilon-greedy", "ucb1", "kl-ucb", "thompson")
 ALIASES = {"rr": "round-robin", "UCB": "ucb1", "KL-UCB": "kl-ucb", "Thompson-Sampling": "thompson"}
-USUAL_EPSILON = 0.2
+USUAL_EPSILON = 0.2  # as in the reference runs that our regret is checked against
 
 # The agents' own defaults suit drifting rates, and these undo that wherever an agent has them.
 _PLAIN = {"discount": 1.0, "prior_tests": 0.0}

@@ -12,7 +12,7 @@ from contextlib import suppress
 from testalloc.base.errors import InputError, require, require_between, require_whole
 
 LOOPBACK = "127.0.0.1"
-USUAL_PORT = 5000
+USUAL_PORT = 5000  # that of the benchmark's own programs
 USUAL_TIMEOUT = 60.0  # seconds
 
 _LONGEST = 256  # bytes in a message

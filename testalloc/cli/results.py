@@ -19,7 +19,7 @@ _CASES_LISTED = 60  # a year of weekly windows
 _COUNTIES_SHOWN = 8
 _NOTES_SHOWN = 6
 
-_WIDTH = 120
+_WIDTH = 120  # letters; longer rows are hard to follow, however wide the terminal
 _WIDEST_CELL = 52  # so that a row's name and any one column fit
 _NARROWEST_HEADING = 24  # folds the headings that name a sweep's cases, and few others
 _GAP = 2  # between columns

@@ -9,7 +9,8 @@ from testalloc.cli.data import pairs
 
 
 def whole_number(text: str) -> int:
-    """
+    """A whole number, with or without commas between its thousands.
+
     >>> whole_number("12,000")
     12000
     """
@@ -17,6 +18,7 @@ def whole_number(text: str) -> int:
 
 
 def toml_values(settings: list[str] | None) -> dict[str, Any]:
+    """The values given with --set, by key."""
     return {key: toml_value(value) for key, value in pairs(settings, "--set").items()}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from testalloc.base.arrays import Floats
 from testalloc.results import Case
 
-PEOPLE = 100_000
+PEOPLE = 100_000  # health departments give rates for this many
 NO_DATA = "#b9c0c7"  # a grey that is on neither colour scale
 GAMMA = 0.5  # colour follows the square root of kits, as a few counties often get most of them
 _FEW = 1000  # values; among more, the highest are outliers that would wash out the rest

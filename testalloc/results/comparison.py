@@ -15,6 +15,7 @@ from testalloc.results.tables import estimate
 from testalloc.scoring.counts import linear
 
 MARGIN = 0.01  # agents within this share of each other are a practical tie
+RESULT_VALUES = (0, 1, 2, 5, 10)  # V_p and V_n to try: from nothing to the linear score's default
 _PERIODS = 4  # quarters: enough to show a lead that comes from one wave
 _ROUNDING = 1e-9  # a smaller gap is an error of floating point
 

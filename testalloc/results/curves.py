@@ -12,7 +12,7 @@ from testalloc.results.robustness import middle_range, without_luck
 from testalloc.results.tables import estimate, varied_parameters
 
 SUPPLY_KEYS = ("kits_per_day", "kits_per_shipment")
-FURTHER_KITS = 10_000
+FURTHER_KITS = 10_000  # a round order, which finds enough cases to quote as a whole number
 SUPPLY_COLUMNS = {  # each figure of the supply curve, and the ends of its range
     "found": ["found", "found_low", "found_high"],
     "further": ["per_10000_more", "more_low", "more_high"],

@@ -10,9 +10,7 @@ import pandas as pd
 from testalloc.base.errors import listing, require, require_choice
 from testalloc.results import comparison, curves, robustness, tables
 from testalloc.results.case import Case, cell
-from testalloc.results.comparison import MARGIN
-
-_VALUES = (0, 1, 2, 5, 10)
+from testalloc.results.comparison import MARGIN, RESULT_VALUES
 
 
 @dataclass(eq=False, repr=False)
@@ -212,7 +210,7 @@ class Results:
         return self._each(comparison.pareto, first, second)
 
     def value_grid(
-        self, positive: Sequence[float] = _VALUES, negative: Sequence[float] = _VALUES
+        self, positive: Sequence[float] = RESULT_VALUES, negative: Sequence[float] = RESULT_VALUES
     ) -> pd.DataFrame:
         """v_p, v_n, winner, tied_with, linear: the linear score's winner, without simulating.
 

@@ -23,7 +23,7 @@ from testalloc.simulation.sweep import require_cases
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("built_in/*.toml"))}
 
-_MOST_BYTES = 5_000_000
+_MOST_BYTES = 5_000_000  # a larger file is surely data, given in place of a scenario
 _SAME_STUDY = {"data.source", "replications", "seed"}  # published means hold under these changes
 
 

@@ -50,7 +50,7 @@ from testalloc.scoring.counts import PositivesScore
 from testalloc.simulation.changes import changed, checked_ranges
 from testalloc.simulation.sweep import MOST_DAYS, Day, Sweep, require_cases
 
-MOST_REPLICATIONS = 1_000_000
+MOST_REPLICATIONS = 1_000_000  # simulation error is then a thousandth of a run's spread
 USUAL_KITS = 1000  # a day
 _ANY_DATES = pd.Timestamp("2020-01-01"), pd.Timedelta(days=99)  # for an evaluator that has none
 

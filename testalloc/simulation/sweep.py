@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 Day = datetime.date | str
 
-MOST_CASES = 2_000
-MOST_DAYS = 20_000
+MOST_CASES = 2_000  # each keeps its own tables by day and county
+MOST_DAYS = 20_000  # over 50 years, so more is surely a mistyped date
 MOST_FIGURES = 200_000_000  # numbers kept in a run's results
 
 

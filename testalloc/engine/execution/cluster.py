@@ -12,7 +12,7 @@ from testalloc.base.errors import InputError
 from testalloc.engine.execution.code import digests, imported_later, library_versions, users_modules
 from testalloc.engine.execution.packing import pack, unpack
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS = 10  # long enough for a scheduler that was started just before
 _COUNT_SECONDS = 2  # between counts of the workers, who may come and go
 _QUIET_SECONDS = 10  # without any worker, after which the user is told why nothing happens
 _LEAST_SLOTS = 8  # waiting tasks are what makes an adaptive cluster start its workers

@@ -92,31 +92,6 @@ def _new_pair(case: Case, land: Atlas | None, width: float, caption: str) -> lis
     return style.panels(1, 2, (width, below + 8 * line + 0.46 * width * min(shape, 1.2)))
 
 
-def draw_map(
-    ax: Axes,
-    land: Atlas,
-    values: Floats,
-    label: str,
-    colours: str,
-    gamma: float = 1,
-    is_share: bool = False,
-) -> Axes:
-    """Shade one map from plain values, with its key below.
-
-    Args:
-        ax: Where to draw.
-        land: The counties' outlines, from `geography.atlas`.
-        values: One for each county, in the order given to `atlas`. NaN is drawn grey.
-        label: What the colours measure.
-        colours: The name of a matplotlib colour map.
-        gamma: Colour follows the values to this power.
-        is_share: Whether to show the values as percentages.
-    """
-    frame, values = Frame(ax, None, "", ""), np.asarray(values, float)
-    _shade_map(frame, land, values, shading.Shading(values, label, colours, gamma, is_share), True)
-    return frame.finish()
-
-
 def _shade_map(
     frame: Frame, land: Atlas, values: Floats, shade: shading.Shading, below: bool
 ) -> None:

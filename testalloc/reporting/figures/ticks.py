@@ -1,6 +1,5 @@
 """Ticks that read plainly, and that thin out where their labels would touch."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -60,12 +59,6 @@ def few_ticks(axis: Axis, most: int = 4) -> None:
     """
     axis.set_major_locator(_Spaced(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10])))
     plain_numbers(axis)
-
-
-def ticks_at(axis: Axis, values: Sequence[float]) -> None:
-    """Plain ticks at as many of these values as have room."""
-    plain_numbers(axis)
-    axis.set_major_locator(_Spaced(FixedLocator(values)))
 
 
 def date_ticks(axis: Axis, dates: pd.DatetimeIndex) -> None:

@@ -11,9 +11,9 @@ from testalloc.reporting import standings, style, words
 from testalloc.reporting.figures import labels, marks, tiles
 from testalloc.reporting.figures.frame import Frame, choose
 from testalloc.results import Results
+from testalloc.results.comparison import RESULT_VALUES
 from testalloc.results.tables import estimate
 
-_VALUES = (0, 1, 2, 5, 10)
 _MOST_NAMED = 8  # rows or columns; a finer grid's tiles are too small for text
 
 
@@ -72,8 +72,8 @@ def plot_pareto(
 @style.styled()
 def plot_value_grid(
     results: Results,
-    positive: Sequence[float] = _VALUES,
-    negative: Sequence[float] = _VALUES,
+    positive: Sequence[float] = RESULT_VALUES,
+    negative: Sequence[float] = RESULT_VALUES,
     ax: Axes | None = None,
     *,
     title: str | bool = True,
