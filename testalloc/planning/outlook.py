@@ -59,14 +59,14 @@ class Outlook:
 
     def interval(self) -> tuple[Floats, Floats]:
         """The 90% interval for the positivity that each site will measure."""
-        low, high = (np.sqrt(self.rate) + side * self.reach * self._spread for side in (-1, 1))
+        low, high = (np.sqrt(self.rate) + side * self.reach * self._spread(side) for side in (-1, 1))
         return low.clip(0) ** 2, high.clip(0, 1) ** 2
 
     def misses(self, tests: Floats, positives: Floats) -> Floats:
         """The error at each site that ran tests in the week, in standard deviations."""
         tested = tests > 0
         error = np.sqrt(positives[tested] / tests[tested]) - np.sqrt(self.rate[tested])
-        return np.abs(error) / self._spread[tested]
+        return np.maximum(*(side * error / self._spread(side)[tested] for side in (-1, 1)))
 
     def calibrated(self, misses_by_week: list[Floats]) -> "Outlook":
         """With the reach that would have covered 90% of recent weeks (conformal prediction)."""
@@ -76,9 +76,13 @@ class Outlook:
         reaches = np.array([np.quantile(misses, COVERAGE), NORMAL_REACH])
         return replace(self, reach=float(np.average(reaches, weights=[len(misses), _PRIOR_MISSES])))
 
-    @property
-    def _spread(self) -> Floats:
-        """On a square-root scale, where a week with no positives is an ordinary outcome."""
-        of_forecast = self.rate * np.expm1(self.own_variance + self.shared_variance)
-        of_sampling = (1 - self.rate) / self.weekly_tests
-        return np.sqrt(of_forecast + of_sampling + 1e-12) / 2
+    def _spread(self, side: int) -> Floats:
+        """Below the rate (-1) or above it (1), as a standard deviation of its square root.
+
+        On that scale a week with no positives is an ordinary outcome. The forecast errs by a
+        factor, so there is more room above it than below.
+        """
+        log_reach = side * NORMAL_REACH * np.sqrt(self.own_variance + self.shared_variance)
+        of_forecast = self.rate * (np.expm1(log_reach / 2) / NORMAL_REACH) ** 2
+        of_sampling = (1 - self.rate) / self.weekly_tests / 4
+        return np.sqrt(of_forecast + of_sampling + 1e-12)
