@@ -114,6 +114,8 @@ def speed() -> None:
     year = {"start": "2020-06-07", "end": "2021-05-30"}
     took = seconds(lambda: ta.backtest(state, NEW_YORK_KITS, **year))
     show("A year of weekly plans for 62 counties", took, "s", under=10)
+    took = seconds(lambda: ta.backtest(nation, 1_000_000), 1)
+    show("A year of weekly plans for every US county", took, "s")
     for name, panel in (("62 counties × 927 days", state), ("Every US county × 411 days", nation)):
         show(f"{name}: learning", seconds(lambda p=panel: ta.Planner(p, days=7), 2), "s")
         planner = ta.Planner(panel, days=7)
