@@ -88,6 +88,11 @@ def test_waves_widen_the_interval():
 def test_intervals_cover_the_next_week_of_synthetic_data():
     past = ta.backtest("synthetic", 20_000, days=14, start="2020-08-02")
     assert 0.85 < past.forecast["coverage"] < 0.95
+    below, above = (
+        past.plans.eval("rate_after < rate_low"),
+        past.plans.eval("rate_after > rate_high"),
+    )
+    assert (below.mean(), above.mean()) == pytest.approx((0.05, 0.05), abs=0.025)
 
 
 def test_new_yorks_winter_meets_the_targets(real_data):
