@@ -135,21 +135,28 @@ class Filter:
     def _view(self, design: Floats, moved: Floats, mean: Floats, kept: Floats) -> View:
         shared_part = _times(mean[:, None], design)[:, 0]
         view = View(shared_part, np.empty_like(self.loading[:, 0]), np.empty_like(shared_part))
-        own = self.own_mean, self.own_covariance, self.loading
-        _add_own_parts(moved, kept, *own, view.mean, view.own_variance, view.loading)
+        own = self.own_mean, self.own_covariance, _flat(self.loading)
+        outputs = view.mean, view.own_variance, _flat(view.loading)
+        _add_own_parts(_flat(moved.astype(LOADING)), kept, *own, *outputs)
         return view
 
 
 def variances(loading: Floats, covariance: Floats, shares: Floats) -> tuple[Floats, Floats]:
     """The variance that coefficients give each county, and its covariance with a weighted mean."""
-    outputs = np.zeros((2, max(len(loading), len(shares)), loading.shape[2]))
-    _add_variances(loading, covariance.astype(loading.dtype) @ loading, shares, outputs)
+    outputs = np.zeros((2, max(len(loading), len(shares)), loading.shape[2]), LOADING)
+    loading = loading.astype(LOADING, copy=False)
+    _add_variances(loading, covariance.astype(LOADING) @ loading, shares.astype(LOADING), outputs)
     return outputs[0], outputs[1]
 
 
 def diagonal(values: Floats) -> Floats:
     """A diagonal matrix for each row."""
     return values[..., None] * np.eye(values.shape[-1])
+
+
+def _flat(loading: Floats) -> Floats:
+    """With coefficients and counties on one axis, as a long loop vectorises better."""
+    return loading.reshape(*loading.shape[:-2], -1)
 
 
 def _times(left: Floats, right: Floats) -> Floats:
@@ -198,7 +205,7 @@ def _invert(matrix: Floats, column: Floats) -> None:
 
 @reordered
 def _dot(left: Floats, right: Floats) -> float:
-    total = 0.0
+    total = LOADING(0)
     for m in range(len(left)):
         total += left[m] * right[m]
     return total
@@ -257,10 +264,10 @@ def _add_own_parts(
                 + 2 * lasting * deviation * own_covariance[r, 0, 1, m]
                 + deviation**2 * own_covariance[r, 1, 1, m]
             )
-        for k in range(len(rows)):
-            for m in range(mean.shape[1]):
-                own = lasting * own_loading[r, 0, k, m] + deviation * own_loading[r, 1, k, m]
-                loading[r, k, m] = rows[k, m] + own
+        first, second = LOADING(lasting), LOADING(deviation)
+        for cell in range(len(rows)):
+            own = first * own_loading[r, 0, cell] + second * own_loading[r, 1, cell]
+            loading[r, cell] = rows[cell] + own
 
 
 @kernel
