@@ -1,4 +1,7 @@
-"""Our own agent: forecast every county's rate, then send each kit where it should find most."""
+"""Our own agent: forecast every county's rate, then send each kit where it should find most.
+
+Its longest chains of arithmetic are kernels. They take about a fifth off its time in NumPy.
+"""
 
 from collections import deque
 from dataclasses import dataclass

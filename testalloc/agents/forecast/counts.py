@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from testalloc.agents.forecast.dynamics import FIRST_KIT
 from testalloc.agents.forecast.filter import View
 from testalloc.base.arrays import Floats
 from testalloc.kernels import kernel, row_of, rows
 from testalloc.kernels.elementary import exp, log
-from testalloc.model.world import World
+from testalloc.model.world import World, dilution
 
 _HIGHEST_RATE = 0.7  # nearer 1, a count's binomial variance would claim too much certainty
 
@@ -43,6 +44,34 @@ def as_poisson(
     contrast = test.sensitivity + test.specificity - 1
     worth = rate * contrast**2 / (chance * (1 - chance))
     return worth * tests, worth * test.infected_among(tests, positives)
+
+
+def dilute(
+    view: View, used: np.ndarray, routine_tests: Floats, saturation: Floats, first_kit: Floats
+) -> None:
+    """Turn a view of log rates into one of the kits' log yield, linear about the saturation so far.
+
+    Args:
+        view: Changed in place.
+        used: The kits that were used on its day.
+        routine_tests: The tests that each county did anyway.
+        saturation: As learned, shaped (replications, 1).
+        first_kit: The filter's mean of log(1 − saturation), which may lie beyond the real range.
+    """
+    share = dilution(used, routine_tests, saturation)
+    beyond_range = first_kit - np.log1p(-saturation)
+    _dilute(rows(share), used / rows(routine_tests), beyond_range, view.mean, view.loading)
+
+
+@kernel
+def _dilute(share: Floats, load: Floats, beyond: Floats, mean: Floats, loading: Floats) -> None:
+    for r in range(len(mean)):
+        for m in range(mean.shape[1]):
+            added = share[r, m] * load[r, m] + 1e-9
+            # That of log(share) in log(1 − saturation), which is 1 for the first kit.
+            slope = log(1 + added) * (1 + 1 / added)
+            mean[r, m] += log(share[r, m]) + slope * beyond[r, 0]
+            loading[r, FIRST_KIT, m] += slope
 
 
 def compare(

@@ -5,8 +5,6 @@ full covariance. Given them, counties are independent, and each keeps how the me
 parts would move if the coefficients did: its `loading`. That is exact for taking in results, and
 the nearest belief of that form for a step in time.
 
-The loops over counties are compiled, as NumPy's temporary arrays made them twice as slow.
-
 Shapes use R replications, M counties and K shared coefficients.
 """
 

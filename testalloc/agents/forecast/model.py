@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from testalloc.agents.forecast.counts import Fit, as_poisson, compare
+from testalloc.agents.forecast.counts import Fit, as_poisson, compare, dilute
 from testalloc.agents.forecast.dynamics import FIRST_KIT, LEADING_ROWS, LEVEL, TREND, Dynamics
 from testalloc.agents.forecast.features import Features, Volume
-from testalloc.agents.forecast.filter import View, variances
+from testalloc.agents.forecast.filter import variances
 from testalloc.agents.forecast.noise import Dispersion, Weekdays
 from testalloc.agents.forecast.tuning import Tuning, column
 from testalloc.base.arrays import Floats
 from testalloc.datasets.rates import WINDOW
 from testalloc.model.consumers import Result
 from testalloc.model.parts import Briefing
-from testalloc.model.world import World, dilution
+from testalloc.model.world import World
 
 # A day's rate is the positivity of the week that ends on it, so one day's routine counts lie in
 # the middle of the week whose rate is dated this much later.
@@ -114,7 +114,8 @@ class RateModel:
             self._last_heard[result.kits > 0] = self._day
         view = self._filter.view(design)
         if volume.tests is not None and self._can_saturate:
-            self._dilute(view, result, volume.tests)
+            first_kit = self._filter.mean[:, FIRST_KIT, None]
+            dilute(view, result.used, volume.tests, self.saturation, first_kit)
             design[:, FIRST_KIT] = 1.0
         counts = as_poisson(view.mean, result.kits, result.positives, self._kit)
         fit = compare(view, self._level_variance(design), *counts, noise + _KIT_NOISE**2)
@@ -161,17 +162,6 @@ class RateModel:
         surprise = gap / np.sqrt(level_variance + swing**2 + 1 / weight)
         unrest.learn(surprise, fit.expected.sum(axis=1, keepdims=True))
         return swing
-
-    def _dilute(self, view: View, result: Result, routine_tests: Floats) -> None:
-        """Turn a view of rates into one of the kits' yield, linear about the saturation so far."""
-        saturation, used = self.saturation, result.used
-        share = dilution(used, routine_tests, saturation)
-        # The slope of log(share) in log(1 − saturation), which is 1 for the first kit.
-        added = share * used / routine_tests + 1e-9
-        slope = np.log(1 + added) * (1 + 1 / added)
-        beyond_range = self._filter.mean[:, FIRST_KIT, None] - np.log1p(-saturation)
-        view.mean[:] += np.log(share) + slope * beyond_range
-        view.loading[:, FIRST_KIT] += slope
 
     def _forget_the_silent(self, reported: np.ndarray) -> None:
         """Let a county that has stopped reporting drift back to ordinary, however odd it was."""

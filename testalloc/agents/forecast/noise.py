@@ -1,11 +1,13 @@
 """What the forecast learns about a region's noise, beside its rates."""
 
+import math
 from collections import deque
 
 import numpy as np
 
 from testalloc.agents.forecast.tuning import Tuning, column
 from testalloc.base.arrays import Floats
+from testalloc.kernels import kernel, reordered
 
 _WEEK = 7
 _LARGEST_SURPRISE = 3.0  # standard errors; one wild report must not set the noise for weeks
@@ -41,14 +43,31 @@ class Pace:
 
     def learn(self, surprise: Floats, gain: Floats) -> None:
         """Take in surprises in standard errors, and the share of each that the filter believes."""
-        surprise = np.sqrt(gain) * surprise.clip(-_LARGEST_SURPRISE, _LARGEST_SURPRISE)
         self._information += np.vecdot(gain, self._earlier_variance)[:, None] / 4
-        score = np.vecdot(surprise, self._earlier)[:, None] / 2
-        step = score / (self._information + self._certainty)
+        score = np.empty_like(self.log)
+        _correlate(surprise, gain, self._earlier, self._earlier_variance, score)
+        step = score / 2 / (self._information + self._certainty)
         self.log = (self.log + step.clip(-0.5, 0.5)).clip(*_LOG_PACE_RANGE)
-        left = 1 - gain
-        self._earlier = left * self._earlier + surprise
-        self._earlier_variance = left * left * self._earlier_variance + gain
+
+
+@reordered
+def _correlate_row(surprise: Floats, gain: Floats, earlier: Floats, variance: Floats) -> float:
+    """Sum each surprise times those before it, and then add it to them."""
+    total = 0.0
+    for m in range(len(gain)):
+        weighted = math.sqrt(gain[m]) * min(max(surprise[m], -_LARGEST_SURPRISE), _LARGEST_SURPRISE)
+        total += weighted * earlier[m]
+        earlier[m] = (1 - gain[m]) * earlier[m] + weighted
+        variance[m] = (1 - gain[m]) ** 2 * variance[m] + gain[m]
+    return total
+
+
+@kernel
+def _correlate(
+    surprise: Floats, gain: Floats, earlier: Floats, variance: Floats, score: Floats
+) -> None:
+    for r in range(len(score)):
+        score[r, 0] = _correlate_row(surprise[r], gain[r], earlier[r], variance[r])
 
 
 class Fading:
