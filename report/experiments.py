@@ -1,96 +1,96 @@
 """Every run behind the paper. Data is read from local files; nothing is downloaded."""
 
-import tomllib
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from policies import BASELINE, OURS, POLICIES, agents
+
 import testalloc as ta
 
-SCENARIOS = Path(__file__).parent / "scenarios"
+CONCENTRATION = Path(__file__).with_name("concentration.toml")
 STUDY_FILE = "nyt/us-counties-2020-04-17.csv"
-STATE_FILES = {"Florida": "fdoh/archive.tar.gz", "New York": "other/new-york-testing.csv"}
-FILES = (STUDY_FILE, *STATE_FILES.values())
-SEASON_DAYS = 91
-AUDIT_BLOCK_DAYS = 28  # testing habits outlast a week
+# Each state's file, and its first and last days among the reporting sets of benchmarks/regions.py.
+STATES = {
+    "Florida": ("fdoh/archive.tar.gz", "2020-09-01", "2021-05-28"),
+    "New York": ("other/new-york-testing.csv", "2020-06-01", "2021-05-31"),
+}
+FILES = (STUDY_FILE, *(file for file, _, _ in STATES.values()))
+
+KITS_A_WEEK = 20_000
+SUPPLIES = [10_000, KITS_A_WEEK, 50_000, 100_000, 200_000, 500_000, 1_000_000, 2_000_000]
+SEASON_DAYS = 90
+GOALS = ("true-positives", "detection-delay", "estimation-error", "equity")
+
+# Changes to the built-in programme.
+NO_RAILS = {"shipping.population_share": 0, "shipping.share_cap": math.inf}
+REPLAY = {"evaluator.name": "replay", "world": {}, "uncertainty": {}}
+FEEDBACK = {
+    "scores": [{"name": "infections-averted"}],
+    "uncertainty.isolation": [0.25, 0.75],
+    "uncertainty.relaxation": [0, 0.25],
+}
 
 
 @dataclass(frozen=True)
 class Effort:
-    """Replications for each kind of run, and the size of the textbook benchmark."""
+    """Replications of the study, and of every other run."""
 
     study: int = 20_000
-    years: int = 100
-    trials: int = 200
-    pulls: int = 100_000
+    states: int = 100
 
 
-QUICK = Effort(study=500, years=4, trials=20, pulls=10_000)
-
-
-@dataclass(frozen=True)
-class StateRuns:
-    compare: ta.Results
-    concentration: ta.Results
-    agents: ta.Results
-    seasons: ta.Results
-    surveillance: ta.Results
-    audit: ta.Audit
+QUICK = Effort(study=500, states=20)
 
 
 @dataclass(frozen=True)
 class Runs:
+    """The study under both rules for ties, and each kind of run by state."""
+
     study: ta.Results
     fair_study: ta.Results
-    states: dict[str, StateRuns]
-    bandits: list[ta.BanditResults]
+    states: dict[str, dict[str, ta.Results]]
 
-    def by_state(self, kind: str) -> dict[str, Any]:
-        return {state: getattr(runs, kind) for state, runs in self.states.items()}
+    def by_state(self, kind: str) -> dict[str, ta.Results]:
+        return {state: runs[kind] for state, runs in self.states.items()}
 
 
 def run_all(data: Path, effort: Effort, workers: int | None) -> Runs:
     changes = {"data.source": str(data / STUDY_FILE), "replications": effort.study}
     study = ta.Scenario("study", changes)
     fair = ta.Scenario("study", changes | {"agents": _with_fair_ties(study)})
-    size = {"pulls": effort.pulls, "trials": effort.trials}
-    return Runs(
-        study.run(workers),
-        fair.run(workers),
-        {state: _run_state(state, data, effort, workers) for state in STATE_FILES},
-        [ta.run_bandit(arms, **size, workers=workers) for arms in ("5", "25")],
-    )
+    states = {}
+    for state, (file, start, end) in STATES.items():
+        print(f"Simulating {state}", flush=True)
+        setting = {"data.source": str(data / file), "start": start, "end": end}
+        planned = scenarios(setting | {"replications": effort.states})
+        states[state] = {kind: scenario.run(workers) for kind, scenario in planned.items()}
+    return Runs(study.run(workers), fair.run(workers), states)
+
+
+def scenarios(setting: dict[str, Any]) -> dict[str, ta.Scenario]:
+    """Each kind of run, in a setting that gives the data, the dates and the replications."""
+
+    def programme(labels: list[str], changes: dict[str, Any]) -> ta.Scenario:
+        usual = {"kits_per_shipment": KITS_A_WEEK, "scores": [{"name": "true-positives"}]}
+        return ta.Scenario("programme", setting | usual | {"agents": agents(labels)} | changes)
+
+    everyone, pair = list(POLICIES), [BASELINE, OURS]
+    return {
+        "programme": programme(everyone, {"scores": [{"name": goal} for goal in GOALS]}),
+        "replay": programme(everyone, REPLAY),
+        "unguarded": programme([*pair, "top-first"], NO_RAILS),
+        "seasons": programme([*pair, "cases"], {"windows": {"days": SEASON_DAYS}}),
+        "feedback": programme(pair, FEEDBACK),
+        "supply": programme(pair, {"kits_per_shipment": SUPPLIES}),
+        "concentration": ta.Scenario(CONCENTRATION, setting),
+        "unsaturated": ta.Scenario(
+            CONCENTRATION, setting | {"world.saturation": 0, "uncertainty": {}}
+        ),
+    }
 
 
 def _with_fair_ties(study: ta.Scenario) -> list[dict[str, Any]]:
-    agents = [{k: v for k, v in a.items() if v is not None} for a in study.resolved()["agents"]]
-    return [agent | {"ties": "random"} if "ties" in agent else agent for agent in agents]
-
-
-def _run_state(state: str, data: Path, effort: Effort, workers: int | None) -> StateRuns:
-    print(f"Simulating {state}", flush=True)
-    source, other = data / STATE_FILES[state], next(s for s in STATE_FILES if s != state)
-
-    def run(scenario: str | Path, **changes: Any) -> ta.Results:
-        usual = {"data.source": str(source), "replications": effort.years}
-        return ta.Scenario(scenario, usual | changes).run(workers)
-
-    field = _agents_trained_on(data / STATE_FILES[other])
-    year = run(SCENARIOS / "agents.toml", agents=field)
-    dates = year.cases[0].dates
-    return StateRuns(
-        compare=run("compare"),
-        concentration=run(SCENARIOS / "concentration.toml"),
-        agents=year,
-        seasons=run(SCENARIOS / "agents.toml", agents=field, windows={"days": SEASON_DAYS}),
-        surveillance=run(SCENARIOS / "surveillance.toml"),
-        audit=ta.audit_allocation(
-            source, start=dates[0], end=dates[-1], block_days=AUDIT_BLOCK_DAYS
-        ),
-    )
-
-
-def _agents_trained_on(source: Path) -> list[dict[str, Any]]:
-    scenario = tomllib.loads((SCENARIOS / "agents.toml").read_text(encoding="utf-8"))
-    training = {"source": str(source), "start": scenario["start"], "end": scenario["end"]}
-    return [a | {"training": training} if a["name"] == "neural" else a for a in scenario["agents"]]
+    listed = [{k: v for k, v in a.items() if v is not None} for a in study.resolved()["agents"]]
+    return [agent | {"ties": "random"} if "ties" in agent else agent for agent in listed]

@@ -28,7 +28,7 @@ def render(template: str, names: Mapping[str, Any]) -> tuple[str, list[str]]:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    filters = (at, number, percent, change, more, span, agents)
+    filters = (at, number, words.rough, percent, change, change_range, more, span, listed)
     environment.filters |= {function.__name__: function for function in filters}
     return environment.from_string(template).render(names, claim=claim), broken
 
@@ -50,6 +50,12 @@ def change(share: float, places: int = 0) -> str:
     return f"{words.number(100 * share, places, signed=True).replace('-', '−')}%"
 
 
+def change_range(row: pd.Series) -> str:
+    """A row's `gain`, then its range unless both ends read the same."""
+    ends = span(100 * row[["gain_low", "gain_high"]])
+    return change(row["gain"]) + (f" ({ends})" if " to " in ends else "")
+
+
 def more(share: float, places: int = 0) -> str:
     """A change in a count, worded to suit its sign."""
     return f"{percent(abs(share), places)} {'more' if share >= 0 else 'fewer'}"
@@ -61,6 +67,5 @@ def span(values: Iterable[float], style: str = "number", places: int = 0) -> str
     return " to ".join(dict.fromkeys(show(end, places) for end in (ordered[0], ordered[-1])))
 
 
-def agents(labels: str | Iterable[str]) -> str:
-    listed = [labels] if isinstance(labels, str) else labels
-    return words.joined([f"`{label}`" for label in listed])
+def listed(names: Iterable[str], pattern: str = "{}") -> str:
+    return words.joined([pattern.format(name) for name in names])
