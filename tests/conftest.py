@@ -20,6 +20,18 @@ def real_data():
 
 
 @pytest.fixture
+def save(tmp_path):
+    """Write text or bytes to a scratch file, and return its path."""
+
+    def save(content, name="table.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture
 def cli(tmp_path, monkeypatch, capsys):
     """Run the command line in a scratch folder; returns a CompletedProcess."""
     from testalloc.cli import main

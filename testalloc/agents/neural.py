@@ -26,7 +26,7 @@ from testalloc.places.county import County
 
 _DISCOUNTS = (0.7, 0.9, 0.98)  # memories of about 3, 10 and 50 days
 _PRIOR_POSITIVES = 3.0  # so that one lucky kit does not make a hot spot
-_TRAINING_KITS = (8, 75)  # a county a day: a scarce supply and an ample one
+_TRAINING_KITS = (8, 75)  # for each county and day: a scarce supply and an ample one
 _TRAINING_ROWS = 30_000  # ample for 200 weights, and quick to fit
 _FEWEST_DAYS = 28  # in less time its memories hardly differ
 
@@ -119,7 +119,8 @@ class _NetworkInputs(ResultConsumer):
         """Shaped (replications, counties, inputs). The first input is a plain estimate."""
         inputs = self._testing
         for memory in self._memories:
-            pooled = shrunk(memory.positives.sum(1), memory.tests.sum(1), 0.05, 10)  # never 0
+            # Ten further tests at 5% keep the pooled rate above 0.
+            pooled = shrunk(memory.positives.sum(1), memory.tests.sum(1), 0.05, 10)
             expected = memory.tests * pooled[:, None]
             ratio = shrunk(memory.positives, expected, 1.0, _PRIOR_POSITIVES)
             inputs = [np.log(ratio), np.log1p(expected) / 4, *inputs]
@@ -152,7 +153,8 @@ def _train(panel: Panel, hidden: int) -> _Network:
         max_iter=30,
         random_state=0,
     )
-    with warnings.catch_warnings(action="ignore"):  # the fixed number of passes is meant
+    # Training stops after a fixed number of passes on purpose, which scikit-learn warns about.
+    with warnings.catch_warnings(action="ignore"):
         network.fit(inputs[chosen], targets[chosen])
     seen = np.array([inputs.min(axis=0), inputs.max(axis=0)])
     return _Network(seen, network.coefs_[0], network.intercepts_[0], network.coefs_[1][:, 0])

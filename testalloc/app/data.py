@@ -129,7 +129,8 @@ def server(
 
     @reactive.effect
     def accept() -> None:
-        with suppress(Exception):  # `reading` shows any fault, which here would close the tab
+        # An error in an effect would end the session. `reading` shows the same error instead.
+        with suppress(Exception):
             if isinstance(found := outcome(), Table):
                 table.set(found)
                 accepted.set(draft())
@@ -182,7 +183,8 @@ def server(
 
     @render.ui
     def contents() -> ui.TagChild:
-        if isinstance(outcome(), OpenQuestions):  # it would be taken for the new table's
+        # While a new table's questions are open, the old summary would be mistaken for its own.
+        if isinstance(outcome(), OpenQuestions):
             return None
         return [summary.drawn(table()), ui.download_button("clean", "Download the clean table")]
 

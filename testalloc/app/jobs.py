@@ -37,7 +37,8 @@ def in_background(prepare: Callable[[], Callable[[], Result]]) -> Callable[[], R
 
     def result() -> Result:
         started()
-        req(task.status() != "cancelled", cancel_output="progress")  # as newer work is to follow
+        # Work is cancelled when newer work starts, so the output stays marked as in progress.
+        req(task.status() != "cancelled", cancel_output="progress")
         return task.result()
 
     return result

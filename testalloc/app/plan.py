@@ -42,7 +42,7 @@ LEARNING_FILES = {
     "log": ("Results of your own kits", "Columns date, county, kits and positives."),
 }
 
-_FIRST_ROWS = 12
+_FIRST_ROWS = 12  # about a screen
 _MOST_ROWS = 300  # any state's counties; the search and the workbook reach the rest
 
 

@@ -17,7 +17,7 @@ from testalloc.engine.runner import Progress
 
 Work = Callable[[Progress], Any]
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.05  # too short a wait for anyone to notice
 
 
 async def run_apart(work: Work, progress: Progress) -> Any:

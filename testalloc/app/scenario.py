@@ -20,7 +20,7 @@ from testalloc.scenario.catalog import AGENTS, SCORES, parameters
 from testalloc.scoring.counts import LinearScore
 from testalloc.simulation.single import MOST_REPLICATIONS
 
-_BASELINES = ("population", "test-volume", "naive")  # the first that is run
+_BASELINES = ("population", "test-volume", "naive")  # the first chosen is the baseline
 _MAIN_AGENTS = (*_BASELINES, "cases", "thompson", "forecast")
 _MAIN_SCORES = ("positives", "detection-delay", "equity", "linear")
 _SCORES = [*_MAIN_SCORES, *(s for s in SCORES.classes if s not in (*_MAIN_SCORES, "blend"))]

@@ -9,7 +9,7 @@ from testalloc.datasets import Panel
 from testalloc.datasets.rates import trailing_mean, trailing_sum
 from testalloc.reporting import drawing, words
 
-_MOST_PLACES = 10
+_MOST_PLACES = 10  # enough to see whether the table was read rightly
 
 
 def drawn(table: Table) -> ui.HTML:

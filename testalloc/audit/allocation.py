@@ -37,7 +37,7 @@ CAVEAT = (
 
 _WEEK = 7  # resampling whole weeks keeps the weekly rhythm of testing within each block
 _FEWEST_WEEKS = 8  # fewer blocks than this give too narrow an interval, so days are resampled
-_DRAWS_AT_ONCE = 1_000_000  # bounds memory
+_DRAWS_AT_ONCE = 1_000_000  # 8 MB, so that a long log needs no more memory than a short one
 _LEAST_SHAPE = 1e-9  # a Beta distribution needs both its parameters above 0
 
 

@@ -81,7 +81,8 @@ def plot_choices(
     for ax in grid[1::2] if columns > 1 else ():
         ax.set_ylabel("")
     figure = _captioned(grid[0], caption)
-    entry = max(font.width(str(key.get_label())) for key in keys) + 5 * font.size  # with its mark
+    # The width of a legend's entry: its text, and five letters' room for its mark.
+    entry = max(font.width(str(key.get_label())) for key in keys) + 5 * font.size
     figure.legend(handles=keys, loc="outside upper left", ncols=max(int(72 * width / entry), 1))
     return figure
 

@@ -94,9 +94,8 @@ class AgentTrials:
         run, agent = self.setup.begin(self.agent, self.setup.briefing_for(block, self.label))
         pulls, recorded = play(run, agent), []
         for point in self.points:
-            deque(
-                islice(pulls, point - run.day), maxlen=0
-            )  # plays on to the point, keeping nothing
+            # Play on to the next point that is recorded, and keep nothing on the way.
+            deque(islice(pulls, point - run.day), maxlen=0)
             regret, realised = expected_regret(run, self.means), realised_regret(run, self.means)
             # Measured from the first trial, equal regrets have a variance of exactly 0.
             apart = regret - regret[0]

@@ -105,7 +105,7 @@ def protect_files(marks: Mapping[Path, str], *inputs: object) -> None:
         if not path.is_file():
             continue
         protect_inputs(path, *inputs)
-        # A rename would pay no heed to this, as it needs leave only from the folder.
+        # Renaming over a file ignores that file's own permissions, so they are checked here.
         require(path.stat().st_mode & stat.S_IWUSR, f"{path} is read-only; choose another name.")
         real = path.resolve()
         for folder in _paths_among(inputs):

@@ -35,6 +35,7 @@ app.add_typer(audit, name="audit")
 def main() -> None:
     # Libraries load many objects that never die. Searching them for garbage, as they load and
     # again at exit, would take a quarter of a short command's time.
+    """Run the command line. Bad input gets one message, and exit status 2."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -14,7 +14,7 @@ from testalloc.datasets.sources import NAMED_SOURCES
 if TYPE_CHECKING:
     from testalloc.datasets import Panel
 
-_COUNTIES_SHOWN = 10
+_COUNTIES_SHOWN = 10  # enough to see whether the table was read rightly
 _HEADER = "date,fips,county,state,positives,tests"  # marks a file as ours to replace
 
 

@@ -25,7 +25,8 @@ Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster: tcp://host:8786.")
 ]
 Formats = Annotated[
-    list[Format] | None, Option("--format", help="Of the figures. Repeatable.  [default: png]")
+    list[Format] | None,
+    Option("--format", metavar="png|svg|pdf", help="Of the figures. Repeatable.  [default: png]"),
 ]
 AllFigures = Annotated[
     bool, Option("--all-figures", help="Draw every figure that applies, not only the main ones.")

@@ -54,7 +54,7 @@ class Panel:
     estimated: np.ndarray | None = None
     unreported: np.ndarray | None = None
     caveats: tuple[str, ...] = ()
-    # No argument, so that a copy with other counts does not carry it along.
+    # Not an argument of the class, so that a copy with other counts does not carry it along.
     _reports: Reports | None = field(default=None, init=False)
 
     @classmethod

@@ -17,12 +17,13 @@ ODDS_AT_ONE = 0.0042
 ELASTICITY = 0.82
 TESTS_PER_HEAD = 0.003
 
-_FEWEST_POOLED, _TYPICAL_RATE = 30, 0.05
-_BACKLOG_FLOOR = 100
+_FEWEST_POOLED, _TYPICAL_RATE = 30, 0.05  # a region with fewer tests is topped up at this rate
+_BACKLOG_FLOOR = 100  # cases; a smaller jump may well be an outbreak in a small county
 _BACKLOG_DAYS = 42  # a day that brings this many days' worth of cases is a backlog
 
 
 def trailing_sum(daily: np.ndarray, days: int = WINDOW) -> Floats:
+    """Each day's sum over the days that end on it. Unknown days count as 0."""
     totals = np.nancumsum(daily, axis=0, dtype=float)
     totals[days:] -= totals[:-days].copy()
     return totals
@@ -44,11 +45,13 @@ def measured_rates(positives: Floats, tests: Floats) -> Floats:
 
 
 def modelled_rates(positives: Floats, populations: Floats) -> Floats:
+    """Positivity as modelled from cases alone, by day and county."""
     odds = ODDS_AT_ONE * cases_per_100k(positives, populations) ** ELASTICITY
     return odds / (1 + odds)
 
 
 def cases_per_100k(positives: Floats, populations: Floats) -> Floats:
+    """A week's mean of daily cases, with backlogs capped, shrunk toward the pooled rate."""
     cases = trailing_mean(np.minimum(positives, backlog_threshold(positives))).clip(0)
     pooled = cases.sum(axis=1, keepdims=True) / populations.sum()
     return 1e5 * shrunk(cases, populations, pooled, PRIOR_PEOPLE)

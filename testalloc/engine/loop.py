@@ -79,7 +79,7 @@ def check_before_running(runs: Sequence[AgentRun]) -> None:
     """Start one case's agents and try its scores on a day, so that faults show before long work."""
     setup = replace(runs[0].setup, draws=None)
     counties = len(setup.briefing.counties)
-    # Not as many replications as counties, or a score with its axes swapped would pass.
+    # With as many replications as counties, a score with its axes swapped would go unnoticed.
     briefing = replace(setup.briefing, replications=3 if counties == 2 else 2)
     rng = setup.stream(briefing, "others")
     environment = setup.environment(briefing, (), Sees.OWN_RESULTS)

@@ -175,7 +175,7 @@ class Depot:
         counties: Sequence[County],
         weights: Floats | None = None,
     ) -> None:
-        self.kits = 0  # waiting here
+        self.kits = 0  # in the depot, waiting for a shipment
         self.lapsed = 0  # kits for which the evaluator had no room on their day
         self._shipping, self._supply = shipping, supply
         self._counties, self._weights = counties, weights

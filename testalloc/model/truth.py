@@ -31,7 +31,7 @@ class Truth:
     def __init__(self, evaluator: TestKitEvaluator, world: World) -> None:
         self._evaluator, self._shape = evaluator, evaluator.briefing.shape
         self._needs_tests = bool(np.any(world.saturation))
-        self._known: deque[Conditions] = deque()  # from `_first_known` on
+        self._known: deque[Conditions] = deque()  # one for each day from `_first_known` on
         self._first_known = 0
         self._constant = self.read(0) if evaluator.is_constant else None
 

@@ -114,7 +114,8 @@ def chart(results: Results, score: str) -> dict[str, Any] | None:
     """
     cases, (key, *others) = standings.cases_with(results, score), results.swept
     x = [case.settings[key] for case in cases]
-    if key == "window":  # those of one length only, as a longer one would score more
+    # Windows are joined by a line only if they are equally long, as a longer one scores more.
+    if key == "window":
         x = [case.start for case in cases if len(case.dates) == len(cases[0].dates)]
     ordered = len(set(x)) == len(cases) and (key == "window" or np.asarray(x).dtype.kind in "iuf")
     if others or len(cases) < 3 or not ordered:

@@ -75,7 +75,7 @@ def _colour(label: str, about: AgentInfo) -> str:
     hue, shade = _hashed(label)[:2]
     if value := re.search(r"=(\d+(?:\.\d+)?)\)$", label):
         hue = _spread(float(value[1]))
-        # Neighbouring values are close in hue, so the shade, which every reader sees, leaps.
+        # Close values get close hues, so they differ widely in shade, which needs no colour vision.
         shade = (_hashed(label[: value.start()])[1] + _TURNS * hue) % 1
     if own:
         hue = colorsys.rgb_to_hls(*(part / 255 for part in bytes.fromhex(own[1:])))[0] + _HUES * (

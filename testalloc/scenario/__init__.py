@@ -121,7 +121,8 @@ def _still_true(
         if isinstance(given.get(part), dict)
         for key in given[part]
     }
-    if is_built_in and "evaluator" in given:  # it brings a world of its own
+    # An evaluator has its own default saturation, which takes the place of the range.
+    if is_built_in and "evaluator" in given:
         fixed.add("saturation")
     if isinstance(raw.get("uncertainty"), dict):
         raw["uncertainty"] = {k: ends for k, ends in raw["uncertainty"].items() if k not in fixed}

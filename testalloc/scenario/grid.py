@@ -76,7 +76,8 @@ def with_values(raw: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, 
     """
     changed = deepcopy(dict(raw))
     for path, value in values.items():
-        if path == "kits":  # counted as the scenario counts them, unless it is a table by date
+        # --kits is by day or by shipment, as the scenario has it. A table is always by day.
+        if path == "kits":
             by_shipment = "kits_per_shipment" in changed and not isinstance(value, str)
             path = "kits_per_shipment" if by_shipment else "kits_per_day"
         if path in ALTERNATIVES and ALTERNATIVES[path] not in values:

@@ -1,6 +1,5 @@
 """The keys of a scenario, and the types of their values."""
 
-import datetime
 from collections.abc import Mapping
 from dataclasses import fields
 from typing import Annotated, Any, get_args
@@ -15,6 +14,7 @@ from pydantic import (
 )
 
 from testalloc.base.errors import InputError, suggest
+from testalloc.datasets.load import Day
 from testalloc.model.evaluators.feedback import Feedback
 from testalloc.model.world import World
 from testalloc.results.comparison import MARGIN
@@ -22,7 +22,6 @@ from testalloc.results.comparison import MARGIN
 Whole = Annotated[
     int, BeforeValidator(lambda x: int(x) if isinstance(x, float) and x.is_integer() else x)
 ]
-Day = datetime.date | str
 ByCounty = dict[str, float] | str  # by name, or the path of a table
 ByHeader = dict[str, str | list[str]]
 Limit = Whole | dict[str, Whole] | str

@@ -114,7 +114,8 @@ def _changed_agents(
             cleared = {_WAYS_TO_FORGET.get(key) for key in given}
             kept = {key: value for key, value in arguments.items() if key not in cleared}
             by_label[label] = type(by_label[label])(**kept | given)
-        if given or label != by_label[label].name:  # twins' labels must not follow the new values
+        # Pin the label. One made from parameters would otherwise change with each swept value.
+        if given or label != by_label[label].name:
             by_label[label] = copy.copy(by_label[label])
             by_label[label].label = label
     return list(by_label.values())

@@ -26,7 +26,7 @@ from testalloc.base.errors import (
     require_whole,
 )
 from testalloc.datasets import Panel, load_data
-from testalloc.datasets.load import parse_day
+from testalloc.datasets.load import Day, parse_day
 from testalloc.datasets.side_tables import daily_supply
 from testalloc.datasets.sources.publishers import check_range
 from testalloc.engine.runner import Progress
@@ -48,7 +48,7 @@ from testalloc.scoring.base import ScoringStrategy
 from testalloc.scoring.combined import WeightedScore
 from testalloc.scoring.counts import PositivesScore
 from testalloc.simulation.changes import changed, checked_ranges
-from testalloc.simulation.sweep import MOST_DAYS, Day, Sweep, require_cases
+from testalloc.simulation.sweep import MOST_DAYS, Sweep, require_cases
 
 MOST_REPLICATIONS = 1_000_000  # simulation error is then a thousandth of a run's spread
 USUAL_KITS = 1000  # a day

@@ -1,6 +1,5 @@
 """`Sweep`: several simulations that run as one job."""
 
-import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ import pandas as pd
 
 from testalloc.base.errors import naming, require, require_whole
 from testalloc.base.files import user_path
-from testalloc.datasets.load import parse_day
+from testalloc.datasets.load import Day, parse_day
 from testalloc.datasets.sources.publishers import check_range
 from testalloc.engine.loop import AgentRun, check_before_running
 from testalloc.engine.runner import Progress, run_all
@@ -23,8 +22,6 @@ from testalloc.scoring.leading import with_implied
 
 if TYPE_CHECKING:
     from testalloc.simulation.single import Simulation
-
-Day = datetime.date | str
 
 MOST_CASES = 2_000  # each keeps its own tables by day and county
 MOST_DAYS = 20_000  # over 50 years, so more is surely a mistyped date

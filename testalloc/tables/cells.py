@@ -215,7 +215,7 @@ def _numbers(text: pd.Series, decimal: str | None, whole: bool, way_out: str) ->
     point, comma = (_with_mark(text, mark) for mark in ".,")
     if decimal is None:
         decimal = "," if comma.count() > point.count() else "."
-        # "1,234" positives and a weight of "1.234" are plain enough; the other two are not.
+        # A count of "1,234" and a weight of "1.234" are clear. With the other mark, neither is.
         doubtful = text.str.contains("." if whole else ",", regex=False) & point.notna()
         doubtful &= comma.notna() & (point != comma)
         if comma.count() == point.count() and doubtful.any():

@@ -13,6 +13,7 @@ MAX_GAP_DAYS = 300  # a longer silence is far more often a mistyped year
 
 
 def check_bytes(size: int, name: str) -> None:
+    """Refuse a file of too many bytes."""
     require(
         size <= MAX_BYTES,
         f"{name} is too large: the limit is {MAX_BYTES // 2**20} MB after unpacking.",
@@ -20,10 +21,12 @@ def check_bytes(size: int, name: str) -> None:
 
 
 def check_count(count: int, most: int, things: str, name: str) -> None:
+    """Refuse a file that holds too many of something."""
     require(count <= most, f"{name} is too large: the limit is {most:,} {things}.")
 
 
 def check_shape(rows: int, columns: int, name: str) -> None:
+    """Refuse a table with too many rows, columns or cells."""
     require(
         rows <= MAX_ROWS and columns <= MAX_COLUMNS and rows * columns <= MAX_CELLS,
         f"{name} is too large, at {rows:,} rows of {columns:,} columns: the limits are "
@@ -32,6 +35,7 @@ def check_shape(rows: int, columns: int, name: str) -> None:
 
 
 def check_panel(days: int, series: int) -> None:
+    """Refuse a panel of too many county-days, before it is made."""
     require(
         days * series <= MAX_COUNTY_DAYS,
         f"{days:,} days of {series:,} series is too large: the limit is {MAX_COUNTY_DAYS:,} "

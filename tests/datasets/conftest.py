@@ -12,16 +12,6 @@ from testalloc.datasets import load_data
 
 
 @pytest.fixture
-def save(tmp_path):
-    def save(content, name="table.csv"):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return save
-
-
-@pytest.fixture
 def load(save):
     """Load a table given as a header and rows."""
     return lambda *lines, **settings: load_data(save("\n".join(lines) + "\n"), **settings)

@@ -33,6 +33,7 @@ class ForecastAgent(Agent):
         surveillance: The share of kits set aside to watch every county.
         public_data: Whether a simulation shows it routine counts, as a plan does.
         saturation: Its first guess at the world's.
+        label: Names its rows in the results.
 
     >>> from testalloc import PopulationAgent, Simulation
     >>> run = Simulation(agents=[ForecastAgent(), PopulationAgent()], replications=4).run()

@@ -103,7 +103,7 @@ def _without_strays(
     """From an official or coded table of counties, leave out what cannot be simulated as one."""
     tested = "tests" in rows and rows["tests"].notna().any()
     strays = {i for i in chosen if not places[i].population and not (places[i].fips and tested)}
-    if not official:  # then only a place with no code, among many that have one
+    if not official:  # leave out only places with no code, and only if they are a minority
         strays = {i for i in strays if not places[i].fips and 2 * len(strays) < len(chosen)}
     strays -= kept_places(places, how)
     if len(strays) in (0, len(chosen)):

@@ -148,7 +148,7 @@ def _finest_level(
         return rows
     levels = layout.table[header].iloc[rows.index].set_axis(rows.index).astype("str").fillna("")
     if levels.nunique() < 2 or levels.groupby(rows["place"]).nunique().median() > 1:
-        return rows  # a level that a place moves between is one of alert, say
+        return rows  # places move between these levels, so they are not geography but, say, alerts
     sizes = rows["place"].groupby(levels).nunique().sort_values(ascending=False, kind="stable")
     county = [level for level in sizes.index if level.lower() == "county"]
     finest, totals = (county or sizes.index)[0], rows["positives"].groupby(levels).sum()

@@ -63,7 +63,7 @@ class _Repair:
         if self.calendar.lumped:
             period = "its week" if (spans[1:] == 7).all() else "the days between reports"
             self.notes.append(f"Spread each count evenly over {period}.")
-            # Spread apart from the negatives, positives never outnumber a day's tests.
+            # Spreading positives and negatives separately keeps positives within each day's tests.
             positives, negatives = (repair.spread(v, spans) for v in (positives, tests - positives))
             tests = positives + negatives
         self._doubt(

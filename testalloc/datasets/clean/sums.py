@@ -60,7 +60,7 @@ def totalling_places(counts: Floats, candidates: np.ndarray) -> tuple[list[int],
             parts = _parts_of(place, rows, counts)
             found |= {place: parts} if len(parts) else {}
             misses = 0 if len(parts) else misses + 1
-    # Steady or proportional series can add up by accident. Beside a telling total, they are none.
+    # Steady or proportional series can add up by accident, so one total must be beyond chance.
     if not any(_is_telling(counts[0], place, parts) for place, parts in found.items()):
         found = {}
     sure = [p for p in found if all(map(agrees, counts[..., p], counts[..., found[p]].sum(-1)))]

@@ -18,15 +18,14 @@ from matplotlib.transforms import Bbox
 
 from testalloc.reporting.colours import ACCENT, FAINT, INK, MUTED
 from testalloc.reporting.figures import fonts, raster
+from testalloc.reporting.figures.raster import MAKER
 
-MAKER = "testalloc"  # named in every figure's file, so that we know one of ours
 DPI = 150  # sharp on a screen or a slide; for print there are SVG and PDF
 PAD = 6.0  # points of white around a figure
 TITLE_SCALE = 1.2  # of the text's size
 _SERIES = (ACCENT, "#e69f00", "#009e73", "#cc79a7", "#56b4e9")  # Okabe and Ito's
 _NOTEBOOK_DPI = 100
 _VECTOR_LOCK = threading.Lock()
-# Our name marks a file as one that a later run may replace.
 _METADATA: dict[str, Any] = {
     "png": {"Software": MAKER},
     "svg": {"Creator": MAKER, "Date": None},

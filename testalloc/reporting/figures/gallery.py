@@ -20,7 +20,7 @@ from testalloc.reporting.figures import (
     timelines,
     trade_offs,
 )
-from testalloc.reporting.figures.canvas import MAKER
+from testalloc.reporting.figures.raster import MAKER
 from testalloc.results import Results
 from testalloc.results.curves import SUPPLY_KEYS
 

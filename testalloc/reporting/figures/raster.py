@@ -15,6 +15,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from testalloc.reporting.figures.fonts import files_of
 
+MAKER = "testalloc"  # named in every figure's file, which marks it as ours to replace
 _PER_PIXEL = 64  # FreeType's units
 
 
@@ -33,7 +34,7 @@ def png(figure: Figure, dpi: float) -> bytes:
         figure.set_canvas(usual_canvas)
         figure.dpi = usual_dpi
     file, info = io.BytesIO(), PngInfo()
-    info.add_text("Software", "testalloc")  # marks the file as one that a later run may replace
+    info.add_text("Software", MAKER)
     picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
     picture.save(file, "png", dpi=(dpi, dpi), pnginfo=info)
     return file.getvalue()
