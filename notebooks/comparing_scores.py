@@ -5,7 +5,7 @@ import testalloc as ta
 SOURCE = "synthetic"  # "fdoh" downloads Florida's real tests and positives
 
 if __name__ == "__main__":
-    data = ta.load_data(SOURCE, state="Florida", start="2020-06-01", end="2020-09-30")
+    data = ta.load_data(SOURCE, state="Florida", start="2020-09-01", end="2020-12-31")
     agents = [ta.NaiveAgent(), ta.PopulationAgent(), ta.ThompsonAgent(), ta.ForecastAgent()]
     scores = [ta.LinearScore(positive=10, negative=1), ta.EstimationErrorScore()]
     scores += [ta.DetectionDelayScore(), ta.EquityScore()]
