@@ -59,7 +59,9 @@ class Outlook:
 
     def interval(self) -> tuple[Floats, Floats]:
         """The 90% interval for the positivity that each site will measure."""
-        low, high = (np.sqrt(self.rate) + side * self.reach * self._spread(side) for side in (-1, 1))
+        low, high = (
+            np.sqrt(self.rate) + side * self.reach * self._spread(side) for side in (-1, 1)
+        )
         return low.clip(0) ** 2, high.clip(0, 1) ** 2
 
     def misses(self, tests: Floats, positives: Floats) -> Floats:

@@ -284,3 +284,14 @@ def test_a_negated_header_is_never_read_as_the_header(sites):
 
 def test_one_of_fdoh_s_early_replies_gives_its_totals(save, fdoh_replies):
     assert totals(save(fdoh_replies["20200421.json"], "20200421.json")) == [111, 1120]
+
+
+def test_batches_add_up_unless_they_give_the_same_figures_again(load):
+    def table(second):
+        pairs = (f"2021-03-0{n},Elm,{batch},{20 + n if batch == 1 else second(n)}"
+                 for n in range(1, 8) for batch in (1, 2))  # fmt: skip
+        return load("date,site,batch,positives", *pairs, counts="daily")
+
+    assert table(lambda n: 3).positives.sum() == sum(range(21, 28)) + 7 * 3
+    with pytest.raises(InputError, match="rows for each 'batch'"):
+        table(lambda n: 21 + n)

@@ -54,7 +54,7 @@ def assign_groups(
         rows, labels = rows[keep], labels[keep]
     if not (headers := _splitting(rows, labels)):
         return rows
-    additive = [h for h in headers if h not in undecided or _adds_up(labels[h])]
+    additive = [h for h in headers if h not in undecided or _adds_up(labels[h], rows)]
     if doubtful := _splitting(rows, labels, within=additive):
         coarsest = labels[min(doubtful, key=lambda header: labels[header].nunique())]
         raise asking(_which_rows(rows, coarsest, likely_parts=is_kit_log(layout)))
@@ -240,12 +240,13 @@ def _inner_bands(labels: pd.Series) -> list[str]:
     ]
 
 
-def _adds_up(labels: pd.Series) -> bool:
+def _adds_up(labels: pd.Series, rows: pd.DataFrame) -> bool:
     """Whether a column's header or values show parts that do not overlap, and no total of them."""
     header, values = phrase(labels.name), list(map(phrase, labels.unique()[:_MOST_LABELS]))
     apart = pattern("<version>").search(header) or pattern("<pathogen>").search(" ".join(values))
     apart = apart or pattern("<pathogen>").search(header)
-    if apart or any(map(pattern("<all_parts>").fullmatch, values)):
+    restated = pattern("<batch>").search(header) and _is_restated(rows, _DAY)
+    if apart or restated or any(map(pattern("<all_parts>").fullmatch, values)):
         return False
     # Ages beside sexes, in one column, would count each case twice.
     kinds = (pattern(f"{kind}|<unknown>|other|") for kind in section("words")["part_values"])
