@@ -21,7 +21,7 @@ NATION = """
 import sys, testalloc as ta
 from testalloc.datasets.sources.synthetic import synthetic_panel
 data = synthetic_panel([county for county in ta.us_counties() if county.population][:3142])
-agents, replications = [ta.EpsilonGreedyAgent()], int(sys.argv[1])
+agents, replications = [getattr(ta, sys.argv[1])()], int(sys.argv[2])
 ta.Simulation(data, agents, kits_per_day=100_000, replications=replications).run(2)
 """
 POOLS = """
@@ -71,21 +71,23 @@ def full_world() -> None:
         show(f"All features and scores ÷ the plain run, {label}", dear / cheap, "×", under=3)
 
 
-def forecast(folder: str) -> None:
-    simulation = ta.Simulation(agents=[ta.ForecastAgent()], replications=125)
-    each = seconds(partial(simulation.run, 1), 2) / 125
-    show("forecast: a replication of 67 counties × 365 days", 1000 * each, "ms", under=50)
+def plan(folder: str) -> None:
     table = f"{folder}/year.csv"
-    command("data", real_data() / FLORIDA, "--start=2020-06-01", "--end=2021-05-31", "--out", table)
-    plan = command("recommend", table, "--kits=5000", "--out=plan.csv", cwd=folder, repeats=3)
-    show("recommend from a year of 67 counties, with its figure", plan.wall, "s", under=3)
+    command("data", real_data() / FLORIDA, "--start=2020-06-01", "--end=2021-05-28", "--out", table)
+    took = command("recommend", table, "--kits=5000", "--out=plan.csv", cwd=folder, repeats=3)
+    show("recommend from a year of 67 counties, with its brief", took.wall, "s", under=3)
 
 
 def nation() -> None:
-    few, many = (python("-c", NATION, replications) for replications in (250, 1000))
+    few, many = (
+        python("-c", NATION, "EpsilonGreedyAgent", replications) for replications in (250, 1000)
+    )
     show("3,142 counties × 365 days × 1,000 replications, 2 workers", many.wall, "s", under=120)
     show("The same", many.megabytes, "MB", under=2000)
     show("The same with 250 replications", few.megabytes, "MB")
+    ours = python("-c", NATION, "ForecastAgent", 100)
+    show("forecast: 3,142 counties × 365 days × 100 replications", ours.wall, "s", under=90)
+    show("The same", ours.megabytes, "MB", under=2000)
 
 
 def workers(folder: str) -> None:
@@ -121,7 +123,7 @@ if __name__ == "__main__":
         start_up(scratch)
         study()
         full_world()
-        forecast(scratch)
+        plan(scratch)
         nation()
         workers(scratch)
         pools()
