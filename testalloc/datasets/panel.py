@@ -224,10 +224,11 @@ class Panel:
         return rows.assign(source="synthetic") if self.source.startswith(SYNTHETIC) else rows
 
     def totals(self) -> pd.DataFrame:
-        """Population, positives and known tests by county."""
-        totals = self._by_day(self.positives).sum().to_frame("positives")
+        """Population, positives and known tests by county, on the days that were asked for."""
+        asked = self.between(self.dates[self.lead_in])
+        totals = asked._by_day(asked.positives).sum().to_frame("positives")
         totals.insert(0, "population", [county.population or np.nan for county in self.counties])
-        return totals.assign(tests=self._by_day(self.tests).sum(min_count=1))
+        return totals.assign(tests=asked._by_day(asked.tests).sum(min_count=1))
 
     def between(self, start: object = None, end: object = None) -> "Panel":
         """These days alone. To simulate them, slice `rates()` of the whole panel.

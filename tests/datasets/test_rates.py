@@ -93,3 +93,8 @@ def test_the_synthetic_source_is_seeded_and_labelled():
     assert list(first.rates()) == ["Sussex", "Kent"]
     assert first.digest == again.digest != other.digest
     assert "synthetic" in first.source.lower()
+
+
+def test_totals_leave_out_the_days_before_the_start(load_series):
+    panel = load_series([5] * 30, [100] * 30, start="2021-01-21")
+    assert panel.totals()[["positives", "tests"]].sum().tolist() == [50, 1000]

@@ -13,7 +13,15 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from PIL import Image, ImageFilter
 
-from testalloc import County, InputError, plot_kits, plot_pareto, plot_scores, save_figure
+from testalloc import (
+    County,
+    InputError,
+    plot_kits,
+    plot_maps,
+    plot_pareto,
+    plot_scores,
+    save_figure,
+)
 from testalloc.reporting import style
 from testalloc.scenario.catalog import AGENTS
 
@@ -157,3 +165,7 @@ def test_a_letter_that_no_font_has_is_a_box_and_no_warning(made):
     ax = plot_kits(made(counties=[County("a\U000e0fffb")]))
     assert "Last Resort" in ax.get_yticklabels()[0].get_fontfamily()[-1]
     assert style.render(ax, "png")
+
+
+def test_a_notebook_shows_a_pair_of_maps_as_a_picture(made):
+    assert plot_maps(made())._repr_png_().startswith(b"\x89PNG")

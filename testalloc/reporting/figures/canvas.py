@@ -103,6 +103,13 @@ class StyledAxes(Axes):
         return to_bytes(figure_of(self), "png", _NOTEBOOK_DPI)
 
 
+class AxesOfOneFigure(list[Axes]):
+    """A list of axes that a notebook shows as their figure."""
+
+    def _repr_png_(self) -> bytes:
+        return to_bytes(figure_of(self), "png", _NOTEBOOK_DPI)
+
+
 def _legend_look(size: float) -> dict[str, Any]:
     return {"frameon": False, "fontsize": size, "labelcolor": INK}
 

@@ -14,7 +14,7 @@ from testalloc.base.arrays import Floats
 from testalloc.base.errors import listing, require
 from testalloc.reporting import shading, standings, style, words
 from testalloc.reporting.figures import fonts, labels, marks, timelines
-from testalloc.reporting.figures.canvas import figure_of
+from testalloc.reporting.figures.canvas import AxesOfOneFigure, figure_of
 from testalloc.reporting.figures.frame import Frame, checked_width, choose
 from testalloc.reporting.geography import Atlas, atlas
 from testalloc.results import Case, Results
@@ -74,7 +74,7 @@ def plot_maps(
             timelines.heat_map(frame, case, shade, kits.values, rows, beside)
             pair[side].tick_params(labelleft=not (side and beside))
         frame.finish()
-    return pair
+    return AxesOfOneFigure(pair) if ax is None else pair
 
 
 def _new_pair(case: Case, land: Atlas | None, width: float, caption: str) -> list[Axes]:
