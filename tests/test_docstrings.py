@@ -26,7 +26,7 @@ def undescribed(function, docstring):
         return ["no docstring"]
     sections = re.findall(r"^Args:\n((?: +.*\n?)+)", docstring, re.MULTILINE)
     headings = re.findall(r"^    ([\w, *]+):", "\n".join(sections), re.MULTILINE)
-    described = {"self", "label", *re.findall(r"\w+", " ".join(headings))}  # all agents take label
+    described = {"self", *re.findall(r"\w+", " ".join(headings))}
     return [name for name in inspect.signature(function).parameters if name not in described]
 
 

@@ -31,6 +31,7 @@ class EvaAgent(LearningAgent):
     Args:
         gamma: What the next test is worth against this one. Nearer 1, it explores more.
         discount, window: How it forgets; see `LearningAgent`.
+        label: Names its rows in the results.
     """
 
     name = "eva"

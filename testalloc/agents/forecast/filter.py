@@ -202,7 +202,7 @@ def _invert(matrix: Floats, column: Floats) -> None:
 
 
 @reordered
-def _dot(left: Floats, right: Floats) -> float:
+def _dot(left: Floats, right: Floats) -> np.float32:
     total = LOADING(0)
     for m in range(len(left)):
         total += left[m] * right[m]
