@@ -69,3 +69,10 @@ def test_greece_replayed(check, real_data):
     gains = [greece.ratio(agent).value for agent in ("eva", "kl-ucb", "thompson", "naive")]
     assert gains == pytest.approx([2.02, 1.70, 1.41, 1.42], rel=0.04)
     assert greece.ratio("forecast", "eva").value > 0.98  # as good, but for simulation error
+
+
+def test_a_region_misses_only_the_aims_that_it_falls_short_of(check):
+    columns = ["no kits", "churn", "÷ cases", "error ratio", "coverage"]
+    rows = {"Good": [0, 0.2, 3, 0.8, 0.85], "Mixed": [0, 0.21, 4, 0.7, 0.96]}
+    missed = check("backtests").misses(pd.DataFrame(rows.values(), list(rows), columns))
+    assert list(missed.values()) == [[], ["Mixed"], [], [], ["Mixed"]]

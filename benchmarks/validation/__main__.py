@@ -14,10 +14,9 @@ from benchmarks import regions
 from report import paper
 from testalloc.model.evaluators import feedback
 
-from . import covasim_check, gittins, replays, saturation
+from . import backtests, covasim_check, gittins, replays, saturation
 
 HERE = Path(__file__).parent
-FLORIDA_MONTHS = {"start": "2020-09-01", "end": "2021-05-31"}  # FDOH's own daily counts
 
 
 def saturation_figures(data: Path, states: dict[str, ta.Panel]) -> dict:
@@ -70,10 +69,10 @@ def replay_figures(data: Path, states: dict[str, ta.Panel]) -> dict:
 def main(cache: Path, out: Path) -> None:
     data = regions.real_data()
     states = {
-        "Florida": regions.load(regions.FLORIDA, **FLORIDA_MONTHS),
+        "Florida": regions.load(regions.FLORIDA, **regions.FLORIDA_DAYS),
         "New York": regions.load(regions.NEW_YORK, **regions.YEAR),
     }
-    figures = saturation_figures(data, states) | replay_figures(data, states)
+    figures = saturation_figures(data, states) | replay_figures(data, states) | backtests.figures()
     figures |= {
         "covasim": covasim_check.comparison(cache),
         "covasim_check": covasim_check,

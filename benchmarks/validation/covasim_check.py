@@ -13,6 +13,18 @@ from testalloc.base.arrays import Counts, Floats
 
 VERSION, EPIDEMICS, SEEDS = "3.1.9", 4, 96
 
+# Infections averted for each kit positive in a separate set of Covasim runs, which had 24 seeds and
+# one flat epidemic and one wave of its own. Each figure stands against our settings of its kind.
+SEPARATE_MARGIN = 0.25
+SEPARATE = {
+    "Flat epidemic, screening": 0.63,
+    "Flat epidemic, testing the sick": 0.71,
+    "A slow wave, screening": 0.82,
+    "A slow wave, testing the sick": 0.77,
+    "A wave, screening": 0.82,
+    "A wave, testing the sick": 0.77,
+}
+
 
 def covasim_runs(cache: Path) -> list[list[dict]]:
     """Each epidemic's runs. Covasim is installed and run only if the cache lacks some."""
@@ -95,4 +107,7 @@ def compare(runs: list[dict], use: str) -> dict:
 def comparison(cache: Path) -> pd.DataFrame:
     """A row for each setting."""
     rows = [compare(runs, use) for runs in covasim_runs(cache) for use in runs[0]["uses"]]
-    return pd.DataFrame(rows).assign(ratio=lambda table: table["ours"] / table["covasim"])
+    table = pd.DataFrame(rows)
+    return table.assign(
+        ratio=table["ours"] / table["covasim"], separate=table["setting"].map(SEPARATE)
+    )

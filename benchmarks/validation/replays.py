@@ -54,7 +54,8 @@ class ByArrivals(ta.Agent):
 
 
 def rivals() -> list[ta.Agent]:
-    return [ta.NaiveAgent(), ta.ThompsonAgent(), ta.KLUCBAgent(), ta.EvaAgent(), ta.ForecastAgent()]
+    published = [ta.NaiveAgent(), ta.ThompsonAgent(), ta.KLUCBAgent(), ta.EvaAgent()]
+    return [*published, ta.PlugInAgent(), ta.ForecastAgent()]
 
 
 def greek_counts(data: Path) -> dict[str, pd.DataFrame]:
