@@ -116,7 +116,7 @@ class Panel:
 
         Both are 0 where a county reported no tests, and on last days that are incomplete. Where
         rates are modelled, the positives are the published cases, and the tests are as many as
-        would give the modelled rate.
+        would give the modelled rate; see `rates.with_their_cases` for days that publish none.
         """
         unknown = np.isnan(self.complete_tests)
         positives = np.nan_to_num(self.positives)
@@ -124,6 +124,7 @@ class Panel:
         tests = np.where(unknown, 0.0, self.tests)
         if modelled.any():
             implied = rates.trailing_mean(positives) / self.rates().to_numpy().clip(1e-6)
+            implied = rates.with_their_cases(implied, positives)
             tests = np.where(modelled, np.maximum(implied, positives), tests)
         return tests, np.where(unknown & ~modelled, 0.0, positives)
 

@@ -20,6 +20,7 @@ TESTS_PER_HEAD = 0.003
 _FEWEST_POOLED, _TYPICAL_RATE = 30, 0.05  # a region with fewer tests is topped up at this rate
 _BACKLOG_FLOOR = 100  # cases; a smaller jump may well be an outbreak in a small county
 _BACKLOG_DAYS = 42  # a day that brings this many days' worth of cases is a backlog
+_SURELY_SOME_CASES = 5  # at this daily mean, chance gives none on fewer than one day in 100
 
 
 def trailing_sum(daily: np.ndarray, days: int = WINDOW) -> Floats:
@@ -67,3 +68,21 @@ def backlog_threshold(positives: Floats) -> Floats:
 
 def _ratio(part: Floats, whole: Floats) -> Floats:
     return part / np.where(whole > 0, whole, np.nan)
+
+
+def with_their_cases(tests: Floats, cases: Floats) -> Floats:
+    """Modelled tests, moved from days on which no county published a case to the next that did.
+
+    Such a day is a holiday or a missed report. Read as no positives in a usual day's tests, it
+    would pull a forecast down to almost nothing.
+
+    Args:
+        tests, cases: Shaped (days, counties).
+
+    >>> with_their_cases(np.full((4, 1), 100.0), np.array([[50.0], [0], [90], [0]])).T.tolist()
+    [[100.0, 0.0, 200.0, 0.0]]
+    """
+    in_all = cases.sum(axis=1, keepdims=True)
+    skipped = (in_all == 0) & (trailing_mean(in_all) > _SURELY_SOME_CASES)
+    reported = np.maximum.accumulate(np.where(skipped, 0, tests.cumsum(axis=0)), axis=0)
+    return np.diff(reported, axis=0, prepend=0)

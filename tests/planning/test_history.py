@@ -96,6 +96,16 @@ def test_cases_alone_are_labelled_as_modelled(table, column):
     assert plan.table["recent_tests"].isna().all()
 
 
+@pytest.mark.parametrize("days_since", [0, 1, 3])
+def test_a_day_on_which_no_cases_were_published_is_not_a_day_without_any(table, days_since):
+    cases = table({"Kent": 0.05, "Sussex": 0.3, "New Castle": 0.1}, 56).drop(columns="tests")
+    usual = ta.recommend(cases, 100, state="Delaware", counts="daily").table["rate"]
+    late = (pd.Timestamp(cases["date"].max()) - pd.to_datetime(cases["date"])).dt.days - days_since
+    cases["positives"] *= late.map({0: 0, -1: 2}).fillna(1).astype(int)
+    plan = ta.recommend(cases, 100, state="Delaware", counts="daily")
+    assert plan.table["rate"].tolist() == pytest.approx(usual.tolist(), rel=0.1)
+
+
 @pytest.mark.parametrize("silence", ["no rows", "zeros"])
 def test_a_site_that_falls_silent_for_a_week_keeps_its_rate_and_volume(table, silence):
     rows = table({"Kent": 0.1, "Sussex": 0.1, "New Castle": 0.1}, days=56)
