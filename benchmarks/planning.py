@@ -26,13 +26,13 @@ ROUTINE_TESTS, LOGS = 500, 100  # tests for a site and a day
 LOGGED_KITS = (200, 476)  # likewise; the second is the shipment of 20,000 a week, shared evenly
 
 
-def weekly(panel: ta.Panel, kits: int | None = None, **dates: str) -> dict[str, float]:
-    """A plan each week from four weeks into the region's period, unless dates are given."""
+def weekly(panel: ta.Panel, kits: int | None = None, **settings: object) -> dict[str, float]:
+    """A plan each week from four weeks into the region's period, unless `settings` say when."""
     days = panel.between(panel.dates[panel.lead_in])
     tests = days.routine_tests().sum(axis=1).mean()
     kits = kits or int(float(f"{SUPPLY * 7 * tests:.2g}"))
     start = panel.dates[max(panel.lead_in, 27)]
-    past = ta.backtest(panel, kits, **(dates or {"start": start}))
+    past = ta.backtest(panel, kits, **{"start": start} | settings)
     plan, _, cases, unguarded, foresight = past.summary.itertuples()
     return {
         "kits": kits,
@@ -63,13 +63,18 @@ def tune() -> None:
             show_rows(f"Margin {margin}", {name: weekly(p) for name, p in regions.items()})
 
 
-def report() -> None:
+def reporting_rows(**settings: object) -> dict[str, dict[str, float]]:
+    """`weekly` on each reporting region, with any further arguments of `backtest`."""
     regions = held_out_sets()
-    rows = {"New York's winter": weekly(regions["New York"], NEW_YORK_KITS, **WINTER)}
+    rows = {"New York's winter": weekly(regions["New York"], NEW_YORK_KITS, **WINTER, **settings)}
     for name, panel in regions.items():
-        rows[name] = weekly(panel, NEW_YORK_KITS if name == "New York" else None)
+        rows[name] = weekly(panel, NEW_YORK_KITS if name == "New York" else None, **settings)
+    return rows
+
+
+def report() -> None:
     targets = "no kits 0, churn ≤ 0.2, ÷ cases ≥ 3, error ratio ≤ 0.8, coverage 0.85 to 0.95"
-    show_rows(f"Weekly plans. Targets: {targets}", rows)
+    show_rows(f"Weekly plans. Targets: {targets}", reporting_rows())
 
 
 def own_log(saturation: float, logged: int, kits: int = 20_000, days: int = 7) -> dict[str, float]:

@@ -11,6 +11,8 @@ from testalloc.model.limits import Limits
 from testalloc.model.shipping import Shipping
 from testalloc.places.county import County
 
+# A choice of policy, not a fit: no place is left out or flooded, and three quarters of the kits are
+# still free to follow the forecast. Each plan says what the two cost.
 GUARANTEED_SHARE = 0.25
 SHARE_CAP = 5.0
 

@@ -5,9 +5,10 @@ import math
 from typing import Any
 
 from testalloc.planning.backtesting import Backtest
-from testalloc.planning.plan import FURTHER_KITS, Plan
+from testalloc.planning.plan import Plan
 from testalloc.reporting import words
 from testalloc.reporting.words import rough
+from testalloc.results.curves import FURTHER_KITS
 
 _NEGLIGIBLE = 0.005  # a difference that would be printed as 0%
 

@@ -8,11 +8,13 @@ from testalloc.agents.forecast.model import Forecast
 from testalloc.base.arrays import Floats
 
 WEEK = 7
-COVERAGE = 0.9
+COVERAGE = 0.9  # a few weeks of errors can place its ends, which they could not for 95%
 TAILS = [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2]
 NORMAL_REACH = 1.645  # standard deviations either side of the mean that cover 90%
 
-_PRIOR_MISSES = 20  # how many past errors the normal reach is worth
+# An interval's width averages what past errors call for with what the forecast claims. The claim
+# counts as this many errors, so that the first few do not set the width alone.
+_PRIOR_MISSES = 20
 WEEKS_KEPT = 12  # long enough to steady a quantile, short enough to follow a change of variant
 _MOST_VARIANCE = 2  # of a log rate: beyond it an interval already runs from nothing to tenfold
 

@@ -14,8 +14,8 @@ from testalloc.planning.reasons import reasons
 from testalloc.planning.sharing import Shipment, Situation, churn
 from testalloc.planning.yields import Estimate
 from testalloc.reporting.shading import PEOPLE
+from testalloc.results.curves import FURTHER_KITS
 
-FURTHER_KITS = 10_000
 DECIMALS = 6  # in files
 
 

@@ -22,7 +22,8 @@ from testalloc.planning.workbook import MARK, plan_workbook
 
 BACKTEST_FILES = ("backtest.csv", "plans.csv", "forecast.csv", "backtest.html")
 
-_CSV_MARK, _FIGURE_MARK = "county,kits,rate", "testalloc"
+_CSV_MARK = "county,kits,rate,rate_low,rate_high"
+_FIGURE_MARK = "testalloc"  # `raster.MAKER`, whose import would load matplotlib for a workbook
 _OTHER_KINDS = (".xls", ".ods", ".parquet", ".json", ".html", ".htm", ".png", ".svg", ".pdf")
 
 

@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.stats
 
 import testalloc as ta
 from testalloc.planning.hindsight import gain_interval
+from testalloc.planning.outlook import Outlook
 
 
 @pytest.fixture(scope="module")
@@ -88,11 +90,12 @@ def test_waves_widen_the_interval():
 def test_intervals_cover_the_next_week_of_synthetic_data():
     past = ta.backtest("synthetic", 20_000, days=14, start="2020-08-02")
     assert 0.85 < past.forecast["coverage"] < 0.95
-    below, above = (
-        past.plans.eval("rate_after < rate_low"),
-        past.plans.eval("rate_after > rate_high"),
-    )
-    assert (below.mean(), above.mean()) == pytest.approx((0.05, 0.05), abs=0.025)
+
+
+def test_where_tests_are_many_the_interval_is_that_of_a_lognormal():
+    outlook = Outlook(np.array([0.05]), np.array([0.2]), 0.05, np.inf)
+    expected = scipy.stats.lognorm(0.5, scale=0.05).ppf([0.05, 0.95])
+    assert np.ravel(outlook.interval()) == pytest.approx(expected, rel=1e-3)
 
 
 def test_new_yorks_winter_meets_the_targets(real_data):

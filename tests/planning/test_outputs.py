@@ -116,6 +116,12 @@ def test_only_our_own_files_are_replaced(run):
     assert Path("plan.png").read_text() == "Mine"
 
 
+def test_a_users_table_that_begins_like_a_plan_is_not_replaced(run):
+    Path("mine.csv").write_text(mine := "county,kits,rate,notes\nNorth,5,0.1,mine\n")
+    assert run("recommend", "--out", "mine.csv").returncode == 2
+    assert Path("mine.csv").read_text() == mine
+
+
 def test_a_backtest_writes_a_set_of_files_that_no_plan_replaces(run):
     done = run("backtest", "--days", 3, "--start", "2021-03-10", "--out", "past")
     assert "6 plans of 3,000 kits, made 2021-03-10 to 2021-03-25" in done.stdout
