@@ -23,12 +23,9 @@ def by_region(**settings: object) -> pd.DataFrame:
     """A row for each reporting region. The settings are those of `backtest`."""
     # The benchmarks are scripts, which import each other by their bare names.
     sys.path.append(str(Path(__file__).parents[1]))
-    planning, rows = importlib.import_module("planning"), {}
-    for name, panel in planning.held_out_sets().items():
-        kits = planning.NEW_YORK_KITS if name == "New York" else None
-        start = panel.dates[max(panel.lead_in, 27)]
-        rows[name] = planning.weekly(panel, kits, start=start, **settings)
-    return pd.DataFrame.from_dict(rows, orient="index")
+    rows = importlib.import_module("planning").reporting_rows(**settings)
+    # New York's winter is a part of New York's year, and would count that region twice.
+    return pd.DataFrame.from_dict(rows, orient="index").drop("New York's winter")
 
 
 def misses(plans: pd.DataFrame) -> dict[str, list[str]]:
