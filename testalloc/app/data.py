@@ -13,8 +13,8 @@ from shiny.types import SilentOperationInProgressException
 from testalloc.app import fields, jobs, questions, summary, uploads, views
 from testalloc.app.questions import Answers
 from testalloc.app.table import Table
+from testalloc.base.csv_files import write_csv
 from testalloc.base.errors import InputError
-from testalloc.base.files import write_csv
 from testalloc.base.questions import OpenQuestions
 from testalloc.datasets import load_data
 from testalloc.places.census import us_counties

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from testalloc.audit.findings import Findings
-from testalloc.base.files import basis_column, replacing_outputs, write_csv
+from testalloc.base.csv_files import basis_column, write_csv
+from testalloc.base.folders import replacing_outputs
 
 FILES = ("audit.csv", "trials.csv", "notes.txt", "choices.png", "rationality.png")
 

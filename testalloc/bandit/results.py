@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from testalloc.bandit.tables import BanditTables
-from testalloc.base.files import basis_column, replacing_outputs, write_csv
+from testalloc.base.csv_files import basis_column, write_csv
+from testalloc.base.folders import replacing_outputs
 
 FILES = (
     "regret.csv",

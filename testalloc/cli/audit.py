@@ -62,7 +62,7 @@ def escape(
     from testalloc.audit.escape import audit_escape
     from testalloc.audit.outcome import FILES
     from testalloc.audit.task import EscapeTask
-    from testalloc.base.files import protect_folder
+    from testalloc.base.folders import protect_folder
 
     protect_folder(out, FILES, trials)
     task = EscapeTask(
@@ -111,7 +111,7 @@ def allocation(
     """Audit where tests went, given the results known each day."""
     from testalloc.audit.allocation import audit_allocation
     from testalloc.audit.outcome import FILES
-    from testalloc.base.files import protect_folder
+    from testalloc.base.folders import protect_folder
     from testalloc.datasets.recognise.reading import Reading
 
     places = {key: reading.pop(key, None) for key in ("state", "counties", "populations")}

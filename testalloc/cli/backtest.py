@@ -37,7 +37,7 @@ def backtest(
 ) -> None:
     """Say whether past plans would have helped, on your own table."""
     from testalloc import planning
-    from testalloc.base.files import claiming_folder
+    from testalloc.base.folders import claiming_folder
     from testalloc.planning.saving import BACKTEST_FILES
 
     inputs = (results, reading.get("populations"), *settings.values())

@@ -60,7 +60,7 @@ def run(
     from testalloc.bandit.arms import read_means
     from testalloc.bandit.experiment import USUAL_SWEEP, run_bandit
     from testalloc.bandit.results import FILES
-    from testalloc.base.files import protect_folder
+    from testalloc.base.folders import protect_folder
 
     protect_folder(out, FILES, means)
     names = algorithm or USUAL_ALGORITHMS

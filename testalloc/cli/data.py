@@ -45,7 +45,8 @@ def data(
     ] = None,
 ) -> None:
     """Show what a source holds and what was repaired, and write it as a clean daily table."""
-    from testalloc.base.files import protect_files, write_csv
+    from testalloc.base.csv_files import write_csv
+    from testalloc.base.files import protect_files
     from testalloc.datasets import load_data
 
     if out:

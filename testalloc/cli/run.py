@@ -74,7 +74,7 @@ def run(
     all_figures: AllFigures = False,
 ) -> None:
     """Run a scenario, rank its agents, and write tables, figures and a report page."""
-    from testalloc.base.files import claiming_folder
+    from testalloc.base.folders import claiming_folder
     from testalloc.cli.results import show_results
     from testalloc.engine.checkpoints import discard_checkpoints
     from testalloc.results.storage import FILES, OPTIONAL_FILES, save_results
@@ -112,7 +112,7 @@ def report(
     all_figures: AllFigures = False,
 ) -> None:
     """Draw the figures and the page again from a saved run."""
-    from testalloc.base.files import claiming_folder, replacing_outputs
+    from testalloc.base.folders import claiming_folder, replacing_outputs
     from testalloc.results.storage import load_results, require_saved_run
 
     require_saved_run(folder)

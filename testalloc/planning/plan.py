@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from testalloc.base.files import basis_column
+from testalloc.base.csv_files import basis_column
 from testalloc.places.county import County, labels
 from testalloc.planning import assumptions
 from testalloc.planning.bounds import without_guard_rails

@@ -5,16 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from testalloc.base.csv_files import basis_column, write_csv
 from testalloc.base.errors import require
-from testalloc.base.files import (
-    basis_column,
-    is_ours,
-    protect_files,
-    replacing_files,
-    replacing_outputs,
-    user_path,
-    write_csv,
-)
+from testalloc.base.files import is_ours, protect_files, replacing_files, user_path
+from testalloc.base.folders import replacing_outputs
 from testalloc.planning.backtesting import Backtest
 from testalloc.planning.pages import BRIEF_MARK, backtest_page, plan_brief
 from testalloc.planning.plan import DECIMALS, Plan

@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from testalloc.base.csv_files import basis_column, write_csv
 from testalloc.base.errors import InputError, require
-from testalloc.base.files import basis_column, reading_outputs, replacing_outputs, write_csv
+from testalloc.base.folders import reading_outputs, replacing_outputs
 from testalloc.datasets.provenance import Provenance
 from testalloc.engine.tally import Tally
 from testalloc.model.evaluators.base import BASES

@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from testalloc.base import files
+from testalloc.base import csv_files, files, folders
 from testalloc.base.errors import InputError
 
 NAMES = ("run.json", "summary.csv", "figures/a.png")
@@ -23,7 +23,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs fork, signals and f
 
 
 def save(folder, text, names=NAMES, **options):
-    with files.replacing_outputs(folder, () if options else names, **options) as scratch:
+    with folders.replacing_outputs(folder, () if options else names, **options) as scratch:
         for name in names:
             (scratch / name).parent.mkdir(exist_ok=True)
             (scratch / name).write_text(text)
@@ -41,7 +41,7 @@ def save_numbered(folder, number):
 
 def whole_run(folder):
     """The number of the run in a folder, which must hold all its files and no other run's."""
-    with files.reading_outputs(folder):
+    with folders.reading_outputs(folder):
         found = visible(folder)
     assert found.pop("notes.txt") == "mine"
     number = found["run.json"]
@@ -113,11 +113,11 @@ def test_writers_that_overlap_and_die_at_random_leave_one_whole_run(tmp_path, fo
 
 def test_a_claimed_folder_refuses_another_claim_and_can_still_be_read(tmp_path):
     other = (
-        "import sys; from testalloc.base.files import *\n"
+        "import sys; from testalloc.base.folders import *\n"
         "with reading_outputs(sys.argv[1]) as folder: print((folder / 'run.json').read_text())\n"
         "with claiming_folder(folder, ['run.json']): pass"
     )
-    with files.claiming_folder(tmp_path, NAMES):
+    with folders.claiming_folder(tmp_path, NAMES):
         save(tmp_path, "first")
         done = subprocess.run([sys.executable, "-c", other, tmp_path], capture_output=True)
     assert done.stdout.strip() == b"first"
@@ -208,9 +208,9 @@ def test_a_failed_write_names_the_file(tmp_path, monkeypatch):
     save(tmp_path, "old")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     try:
-        with pytest.raises(OSError) as caught, files.replacing_outputs(tmp_path) as scratch:
+        with pytest.raises(OSError) as caught, folders.replacing_outputs(tmp_path) as scratch:
             resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
-            files.write_csv(pd.DataFrame({"kits": range(1000)}), scratch / "daily.csv")
+            csv_files.write_csv(pd.DataFrame({"kits": range(1000)}), scratch / "daily.csv")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert str(caught.value) == f"Cannot write {tmp_path / 'daily.csv'}: File too large."
@@ -234,11 +234,11 @@ def test_a_table_is_written_as_pandas_would_write_it(tmp_path_factory, data, row
     cells = {k: data.draw(st.lists(COLUMNS[k], min_size=rows, max_size=rows)) for k in kinds}
     table = pd.DataFrame({f"a, {k}": pd.Series(values, dtype=k) for k, values in cells.items()})
     path = tmp_path_factory.getbasetemp() / "table.csv"
-    files.write_csv(table, path)
+    csv_files.write_csv(table, path)
     assert path.read_bytes().decode() == table.to_csv(index=False, lineterminator="\n")
 
 
 def test_text_is_never_a_formula_and_numbers_stay_numbers(tmp_path):
     table = pd.DataFrame({"=a": ["-1", " @b,c", "d\re"], "n": [-1, -2, -3]})
-    files.write_csv(table, tmp_path / "t.csv")
+    csv_files.write_csv(table, tmp_path / "t.csv")
     assert (tmp_path / "t.csv").read_bytes() == b"""'=a,n\n'-1,-1\n"' @b,c",-2\n"d\re",-3\n"""
