@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from testalloc.base.arrays import Floats
-from testalloc.kernels import inlined, row_of
+from testalloc.kernels import inlined, row_of, rows
 
 # rule(level, rate, size, constant): the further kits that bring a county's index down to the
 # level. Negative if it is below already; infinite if it never falls that far.
@@ -44,19 +44,20 @@ class WaterFill:
         self._search = np.full((replications, 2), _FIRST_GUESS)
 
     def __call__(
-        self, rates: Floats, sizes: Floats, constant: Any, limits: tuple, rows: int = 1
+        self, rates: Floats, sizes: Floats, constant: Any, limits: tuple, fewest_rows: int = 1
     ) -> Floats:
         """The kits for each county. Counties tied for the last boxes share them in fractions.
 
         Args:
             rates, sizes, constant: Passed to the rule. The arrays have one row, or one for each
                 replication.
-            limits: `Limits.packed`.
-            rows: The fewest rows to return.
+            limits: `Limits.packed`. Its caps may have a row for each replication too.
+            fewest_rows: The rows to return, even if every array has just one.
         """
-        kits = np.empty((max(len(rates), len(sizes), rows), rates.shape[1]))
+        caps = rows(limits[3])
+        kits = np.empty((max(len(rates), len(sizes), len(caps), fewest_rows), rates.shape[1]))
         ends = np.empty((2, rates.shape[1]))
-        self._kernel((rates, sizes, constant, limits, self._search, ends, kits))
+        self._kernel((rates, sizes, constant, (*limits[:3], caps), self._search, ends, kits))
         return kits
 
 
@@ -70,12 +71,13 @@ def fill(rule: Rule, problem: tuple) -> None:
 @inlined
 def fill_row(rule: Rule, problem: tuple, replication: int, constant: Any) -> None:
     """Water-fill one replication, with a constant of its own."""
-    rates, sizes, _, limits, search, ends, kits = problem
+    rates, sizes, _, (supply, box_size, floor, caps), search, ends, kits = problem
+    limits = (supply, box_size, floor, row_of(caps, replication))
     counties = (row_of(rates, replication), row_of(sizes, replication), constant)
     boxes = kits[replication]
     _search(rule, counties, limits, row_of(search, replication), ends, boxes)
-    for county in range(len(boxes) if limits[1] > 1 else 0):
-        boxes[county] *= limits[1]
+    for county in range(len(boxes) if box_size > 1 else 0):
+        boxes[county] *= box_size
 
 
 @inlined

@@ -25,6 +25,7 @@ def best_shipment(
     rates: Floats,
     saturation: float | Floats,
     routine_tests: Floats | None,
+    most_kits: Floats | None = None,
 ) -> Floats:
     """Today's best allocation, given how counties will use it and what their positives are worth.
 
@@ -38,14 +39,20 @@ def best_shipment(
         rates: Each county's positivity on the days of use.
         saturation: For all replications, or shaped (replications, 1).
         routine_tests: Each county's tests a day; None if there are no diminishing returns.
+        most_kits: A replay's real tests on a day of use, which limit stock as a capacity does. By
+            default they are expected to be as many as of late.
     """
+    if not briefing.can_saturate and briefing.holds_stock:
+        most_kits = today.routine_tests if most_kits is None else most_kits
+    if most_kits is not None:
+        own = np.inf if briefing.capacity is None else briefing.capacity
+        briefing = replace(briefing, capacity=np.minimum(own, most_kits))
     limits, uptake = today.limits, np.maximum(briefing.uptake, _LEAST_UPTAKE)
     rates = rates if briefing.weights is None else rates * briefing.weights
     left = _left_on_arrival(briefing, today)
     if briefing.capacity is not None:
         usable = (briefing.every * briefing.capacity - (0 if left is None else left)) / uptake
-        cap = np.atleast_2d(usable).max(axis=0) / limits.box_size  # one for all replications
-        limits = replace(limits, cap=cap.clip(limits.floor, limits.cap))
+        limits = replace(limits, cap=(usable / limits.box_size).clip(limits.floor, limits.cap))
     if routine_tests is None:
         return best_allocation(rates, None, 0.0, limits)
     tests = briefing.every * routine_tests
@@ -75,7 +82,7 @@ def best_allocation(
         rates: Each county's positivity, for all replications or for each.
         routine_tests: Each county's tests in the same time.
         saturation: For all replications, or shaped (replications, 1).
-        limits: The supply, floors and caps.
+        limits: The supply, floors and caps. The caps may differ by replication.
 
     >>> limits = Limits(600, 1, np.zeros(2), np.full(2, 600.0))
     >>> best_allocation(np.array([0.2, 0.1]), np.array([200.0, 200.0]), 0.5, limits).tolist()
@@ -122,12 +129,12 @@ def _fill_square_root(problem: tuple) -> None:
 
 @kernel
 def _fill_any_power(problem: tuple) -> None:
-    rates, tests, saturations, kits = problem[0], problem[1], problem[2], problem[-1]
+    rates, tests, saturations, (_, _, _, caps), _, _, kits = problem
     for replication in range(len(kits)):
         saturation = row_of(saturations, replication)[0]
         # Replications that share a draw of the saturation follow one another.
         repeats = replication and saturation == row_of(saturations, replication - 1)[0]
-        if repeats and len(rates) == len(tests) == 1:
+        if repeats and len(rates) == len(tests) == len(caps) == 1:
             for county in range(kits.shape[1]):
                 kits[replication, county] = kits[replication - 1, county]
         else:

@@ -120,7 +120,7 @@ class Environment(Timeline):
         self.kits: Counts = np.zeros(briefing.shape, np.int64)
         self.positives: Counts = np.zeros(briefing.shape, np.int64)
         self._seed, self._is_clairvoyant = seed, sees == Sees.TRUE_RATES
-        self._shipping_luck = random_stream(*seed, "shipping")
+        self._shipping_luck = self.new_shipping_luck()
         self._test_luck = random_stream(*seed, "tests")
         self._reporting_luck = random_stream(*seed, "reporting")
         self._all_reported = bool(np.all(stock.reported == 1))
@@ -141,11 +141,13 @@ class Environment(Timeline):
 
     def new_stockroom(self) -> Stockroom | None:
         """An empty one; None if every kit is used on the day that it ships."""
-        briefing, stock = self.briefing, self.stock
-        waits = briefing.every > 1 or briefing.transit or stock.capacity is not None
-        if not waits and np.all(stock.uptake == 1):
+        if not self._true_briefing.holds_stock:
             return None
-        return Stockroom(stock, briefing, random_stream(*self._seed, "stock"))
+        return Stockroom(self.stock, self.briefing, random_stream(*self._seed, "stock"))
+
+    def new_shipping_luck(self) -> np.random.Generator:
+        """The stream that rounds shipments, from its start. Equal requests then ship alike."""
+        return random_stream(*self._seed, "shipping")
 
     def best_shipment(self, today: Today) -> Floats:
         """The best allocation on the true rates of the days on which the shipment will be used.
@@ -153,10 +155,15 @@ class Environment(Timeline):
         Args:
             today: Gives the shipment's day and limits, and the stock that counties hold.
         """
-        first = min(today.day + self.briefing.transit, self.briefing.days - 1)
-        days = range(first, min(first + self.briefing.every, self.briefing.days))
+        briefing = self._true_briefing
+        first = min(today.day + briefing.transit, briefing.days - 1)
+        lasts = min(briefing.every, self.stock.shelf_life or briefing.every)
+        days = range(first, min(first + lasts, briefing.days))
         rates, tests = self._truth.over(days)
-        return best_shipment(self._true_briefing, today, rates, self.world.saturation, tests)
+        most_kits = None
+        if self.stockroom and self._most_kits is not None:
+            most_kits = np.mean([self.evaluator.most_kits(day) for day in days], axis=0)  # type: ignore[arg-type]
+        return best_shipment(briefing, today, rates, self.world.saturation, tests, most_kits)
 
     def step(self, request: ArrayLike | None) -> Outcome:
         """Ship as requested if a shipment leaves, use the day's kits, and move to tomorrow.

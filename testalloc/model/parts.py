@@ -59,6 +59,12 @@ class Briefing:
         """(replications, counties): the shape of a day's counts."""
         return self.replications, len(self.counties)
 
+    @property
+    def holds_stock(self) -> bool:
+        """Whether any kit may go unused on the day that it ships."""
+        waits = self.every > 1 or self.transit > 0 or self.capacity is not None
+        return waits or bool(np.any(self.uptake < 1))
+
     def date(self, day: int) -> datetime.date:
         """The date of a day of the run."""
         return self.start + datetime.timedelta(days=day)

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from testalloc.base.arrays import Counts, Floats
 from testalloc.base.errors import require_between
 from testalloc.model.environment import Environment, Outcome
@@ -67,7 +69,8 @@ class WastedKitsScore(ScoringStrategy):
         return run.wasted
 
     def details(self, run: Environment) -> dict[str, Floats]:
-        return {"left_in_stock": 1.0 * (run.stockroom.in_stock if run.stockroom else run.wasted)}
+        left = run.stockroom.in_stock if run.stockroom else np.zeros(self.briefing.shape)
+        return {"left_in_stock": 1.0 * left}
 
 
 @dataclass(eq=False)

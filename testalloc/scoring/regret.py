@@ -1,6 +1,7 @@
 """What an agent missed, against a planner who knew the true rates."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +37,7 @@ class RegretScore(ScoringStrategy):
         run = outcome.run
         if outcome.result.day == 0:
             self._stockroom, self._known = run.new_stockroom(), run.shared.get(_BEST)
+            self._luck = run.new_shipping_luck()
         if self._known is None:
             kits = self._best_use(outcome)
             share = dilution(kits, outcome.routine_tests, run.world.saturation)
@@ -52,16 +54,17 @@ class RegretScore(ScoringStrategy):
     def _best_use(self, outcome: Outcome) -> Counts:
         """The kits that would be used today, had every shipment been the best."""
         run, today, room = outcome.run, outcome.today, self._stockroom
-        if room is None:
-            best = run.best_shipment(today)
-            # Ties are shared in fractions of a box, which yield as much as the whole boxes do.
-            return today.limits.ship(best, len(best), self.rng)
-        shipped = None
+        shipped: Any = None
         if today.ships:
-            best = run.best_shipment(
-                replace(today, stock=room.in_stock, on_the_road=room.on_the_road)
+            own = (
+                replace(today, stock=room.in_stock, on_the_road=room.on_the_road) if room else today
             )
-            shipped = today.limits.ship(best, self.briefing.replications, self.rng)
+            best, size = run.best_shipment(own), today.limits.box_size
+            # One row serves for all replications, unless luck rounds it to whole boxes.
+            rows = self.briefing.replications if room or (best % size).any() else len(best)
+            shipped = today.limits.ship(best, rows, self._luck)
+        if room is None:
+            return shipped
         return room.pass_day(today.day, shipped, run.evaluator.most_kits(today.day))
 
     def _expected(self, kits: Counts, share: Floats | float, outcome: Outcome) -> Floats:

@@ -208,3 +208,39 @@ def test_weights_steer_the_agents(table_of, agent):
         data, simulation.agents, [ta.PositivesScore(weights=weights)], replications=8
     )
     assert (by_score.run(workers=1).case.kits(agent) == results.case.kits(agent)).all()
+
+
+def found_by_the_clairvoyant(data, **settings):
+    simulation = ta.Simulation(data, [ta.ClairvoyantAgent()], [ta.RegretScore()], **settings)
+    return simulation.run(workers=1).case
+
+
+def test_the_clairvoyant_aims_at_the_days_before_kits_expire(table_of):
+    rates = [[1.0, 0.0]] * 2 + [[0.0, 1.0]] * 8
+    case = found_by_the_clairvoyant(
+        table_of(rates),
+        kits_per_shipment=100,
+        world=ta.World(saturation=0),
+        shipping=ta.Shipping(every=10),
+        stock=ta.Stock(shelf_life=2),
+    )
+    assert case.positives("clairvoyant").sum() == 20
+
+
+def test_the_clairvoyant_fills_each_draws_own_capacity(table_of):
+    case = found_by_the_clairvoyant(
+        table_of([[1.0, 0.9, 0.8, 0.7]]),
+        kits_per_day=100,
+        replications=10,
+        world=ta.World(saturation=0),
+        uncertainty={"capacity": (25, 100)},
+    )
+    assert case.tallies["clairvoyant"].each["kits"].tolist() == [100] * 10
+
+
+def test_rails_of_part_of_a_box_give_the_best_shipment_no_luck_of_its_own(table_of):
+    """Every agent shares by population here, so none can have any regret."""
+    case = found_by_the_clairvoyant(
+        table_of(RATES), kits_per_day=40, shipping=ta.Shipping(40, population_share=1)
+    )
+    assert case.values("regret") == pytest.approx(0, abs=1e-9)

@@ -46,7 +46,7 @@ class TestKitEvaluator(Part, ABC):
     routine_tests_per_head = TESTS_PER_HEAD
     days_of_history = 0  # how far below day 0 the rates reach, for public data
     has_feedback = False  # whether the kits' finds change later rates; see `isolate`
-    can_saturate = True  # False if more kits never lower their yield, and agents may know so
+    can_saturate = True  # False in a replay: kits keep their yield, up to the tests that were run
     is_constant = False  # whether every day is alike, so that one day need be read
     smoothing_days = 1  # how many days of routine counts, up to its own, make a day's true rate
 

@@ -93,3 +93,12 @@ def test_it_refuses_assumptions_that_it_could_not_honour(settings, named):
 def test_it_refuses_feedback():
     with pytest.raises(ta.InputError, match="replay"):
         ta.FeedbackTestKitEvaluator(replay_of([[1]], [[10]]))
+
+
+@pytest.mark.parametrize("agent", [ta.ClairvoyantAgent(), ta.PublicDataAgent(saturation=0)])
+def test_a_weekly_shipment_is_not_stranded_where_few_tests_were_run(agent):
+    """A runs 10 tests a day at 90%, and B 1,000 at 50%. The best use of 100 a day is 10 and 90."""
+    replay = replay_of([[9, 500]] * 28, [[10, 1000]] * 28)
+    weekly = {"kits_per_shipment": 700, "shipping": ta.Shipping(every=7), "start": "2021-01-15"}
+    used = run(replay, None, [agent], **weekly).case.kits(agent.name)
+    assert used.tolist() == [[10, 90]] * 14
