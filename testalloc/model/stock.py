@@ -50,7 +50,7 @@ class Stock:
             counties: In the order wanted.
         """
         if isinstance(self.capacity, np.ndarray):  # an uncertain one, drawn for each replication
-            return np.floor(self.capacity) * np.ones(len(counties))
+            return self.capacity * np.ones(len(counties))
         if self.capacity is None:
             return None
         return by_county(self.capacity, counties, "capacity", np.inf)

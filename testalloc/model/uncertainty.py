@@ -1,7 +1,7 @@
 """Ranges for the assumptions, and the draws from them that replications are played under."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -13,10 +13,14 @@ Settings = TypeVar("Settings")
 
 # These move days about, so all the replications that are played together must agree on them.
 WHOLE_DAYS = ("result_delay", "public_data_lag", "shelf_life")
+_WHOLE_NUMBERS = (*WHOLE_DAYS, "capacity")
 
 _REPLICATIONS_A_DRAW = 4  # enough to tell a draw's effect from one replication's luck
 _FEWEST_DRAWS = 10  # with ten, the outermost lie at 5% and 95% of each range
 _MOST_DRAWS = 100
+_DRAWS_A_TERM = 3  # with fewer, a curve through the draws would follow their luck
+_HIGHEST_POWER = 2
+_FEWEST_REPEATS = 5  # with fewer degrees of freedom, Student's t widens an interval up to sixfold
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +51,7 @@ class Draws:
         for (key, (low, high)), place in zip(
             ranges.items(), _even_points(len(ranges), count, seed), strict=True
         ):
-            whole = key in WHOLE_DAYS
+            whole = key in _WHOLE_NUMBERS
             values[key] = low + (
                 np.floor(place * (high - low + 1)) if whole else place * (high - low)
             )
@@ -70,6 +74,39 @@ class Draws:
         """The standard deviation of such values within a draw. It needs more of them than draws."""
         apart = values - self.means(values)[..., self.of_replication]
         return np.sqrt((apart**2).sum(axis=-1) / (values.shape[-1] - self.count))
+
+    def error(self, values: Floats) -> tuple[Floats, int]:
+        """The standard deviation that luck gives such values, and its degrees of freedom.
+
+        Where few draws are repeated, it is their spread about smooth curves through the draws.
+        That includes whatever the curves miss, so it errs on the wide side.
+        """
+        replications = values.shape[-1]
+        repeats = replications - self.count
+        if repeats >= _FEWEST_REPEATS:
+            return self.luck(values), repeats
+        freedom = replications - 1 - len(self.values) * self._degree
+        if freedom < _FEWEST_REPEATS:
+            return values.std(axis=-1, ddof=1), replications - 1
+        apart = values - self.effects(self.means(values)).sum(axis=0)[..., self.of_replication]
+        return np.sqrt(apart.var(axis=-1) * replications / freedom), freedom
+
+    def effects(self, means: Floats) -> Floats:
+        """A smooth curve in each setting, all fitted together to means by draw.
+
+        The result has the shape of `means`, after a first axis for the settings.
+        """
+        drawn = np.array([(x - x.mean()) / (x.std() or 1) for x in self.values.values()])
+        terms = drawn[:, None] ** np.arange(1, self._degree + 1)[:, None]  # settings, powers, draws
+        terms -= terms.mean(axis=-1, keepdims=True)
+        apart = np.nan_to_num(means - means.mean(axis=-1, keepdims=True)).reshape(-1, self.count)
+        slopes = np.linalg.lstsq(terms.reshape(-1, self.count).T, apart.T)[0]
+        curves = np.einsum("spd,spa->sad", terms, slopes.reshape(len(drawn), self._degree, -1))
+        return curves.reshape(len(drawn), *means.shape)
+
+    @property
+    def _degree(self) -> int:
+        return int(np.clip(self.count // (_DRAWS_A_TERM * len(self.values)), 1, _HIGHEST_POWER))
 
     def changes_of_days(self) -> Counts:
         """The replications at which a setting in whole days takes a new value."""
@@ -96,6 +133,20 @@ def _even_points(settings: int, count: int, seed: int) -> Floats:
     if 1 < count < _FEWEST_DRAWS:  # too few to reach 5% and 95% unless they are moved apart
         points = 0.5 + (points - 0.5) * 0.9 / (1 - 1 / count)
     return points
+
+
+def within_ranges(settings: Settings, ranges: Ranges) -> Settings:
+    """A frozen dataclass of settings, with any that lies outside its range moved to the middle.
+
+    These are the values that agents are told. Left at a default that the range rules out, such as
+    no limit on capacity, they would plan for a world that is never drawn.
+    """
+    middles = {}
+    for key in ranges.keys() & {field.name for field in fields(settings)}:  # type: ignore[arg-type]
+        (low, high), stated = ranges[key], getattr(settings, key)
+        if stated is None or not low <= stated <= high:
+            middles[key] = (low + high) // 2 if key in _WHOLE_NUMBERS else (low + high) / 2
+    return replace(settings, **middles)  # type: ignore[type-var]
 
 
 def with_draws(settings: Settings, draws: Mapping[str, Any]) -> Settings:

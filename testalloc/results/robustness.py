@@ -10,9 +10,6 @@ from testalloc.model.uncertainty import Draws
 from testalloc.results.case import Case
 from testalloc.results.comparison import gaps
 
-_DRAWS_A_TERM = 3  # with fewer, a curve through the draws would follow their luck
-_HIGHEST_POWER = 2
-
 
 def middle_range(by_draw: Floats) -> Floats:
     """The 5%, 50% and 95% points along the last axis.
@@ -39,7 +36,7 @@ def without_luck(draws: Draws, values: Floats) -> Floats:
     means, replications = draws.means(values), values.shape[1]
     if replications == draws.count:
         return means
-    smooth = means.mean(axis=1, keepdims=True) + _effects(draws, means).sum(axis=0)
+    smooth = means.mean(axis=1, keepdims=True) + draws.effects(means).sum(axis=0)
     luck = draws.luck(values) ** 2 * draws.count / replications
     departure = (means - smooth).var(axis=1)
     real = np.sqrt((departure - luck).clip(0) / np.where(departure > 0, departure, 1))
@@ -129,18 +126,6 @@ def _shares(draws: Draws, values: Floats) -> Floats:
 
     What they leave is luck, and how the assumptions interact.
     """
-    explained = _effects(draws, values).var(axis=-1)
+    explained = draws.effects(values).var(axis=-1)
     total = np.nan_to_num(values).var(axis=1)
     return explained / np.maximum(total, explained.sum(axis=0)).clip(1e-18)
-
-
-def _effects(draws: Draws, values: Floats) -> Floats:
-    """A smooth curve in each assumption, all fitted together: shaped (assumptions, rows, draws)."""
-    settings = len(draws.values)
-    degree = int(np.clip(draws.count // (_DRAWS_A_TERM * settings), 1, _HIGHEST_POWER))
-    drawn = np.array([(x - x.mean()) / (x.std() or 1) for x in draws.values.values()])
-    terms = drawn[:, None] ** np.arange(1, degree + 1)[:, None]  # settings, powers, draws
-    terms -= terms.mean(axis=-1, keepdims=True)
-    apart = np.nan_to_num(values - values.mean(axis=1, keepdims=True))
-    slopes = np.linalg.lstsq(terms.reshape(-1, draws.count).T, apart.T)[0]
-    return np.einsum("spd,spa->sad", terms, slopes.reshape(settings, degree, -1))

@@ -16,7 +16,7 @@ def estimate(values: Floats, draws: Draws | None = None) -> dict[str, Floats]:
     Args:
         values: With replications along the last axis.
         draws: The assumptions that they were played under. What those add to the spread is no
-            error of the simulation, so the interval rests on the spread within each draw.
+            error of the simulation, so the interval leaves it out.
 
     >>> estimate(np.array([1.0, 2.0, 3.0]))["ci_high"].round(2).item()
     4.48
@@ -26,8 +26,8 @@ def estimate(values: Floats, draws: Draws | None = None) -> dict[str, Floats]:
     mean, count = values.mean(axis=-1), values.shape[-1]
     luck = sd = values.std(axis=-1, ddof=1) if count > 1 else np.full_like(mean, np.nan)
     freedom = max(count - 1, 1)
-    if draws and count > draws.count:
-        freedom, luck = count - draws.count, draws.luck(values)
+    if draws:
+        luck, freedom = draws.error(values)
     reach = stdtrit(freedom, 0.975) * luck / np.sqrt(count)
     return {"mean": mean, "sd": sd, "ci_low": mean - reach, "ci_high": mean + reach}
 

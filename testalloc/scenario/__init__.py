@@ -54,14 +54,14 @@ class Scenario:
             sweep = Sweep([(shown, builder.simulation(settings))])
             built += (sweep.windows(**dict(settings.windows)) if settings.windows else sweep).cases
             require_cases(len(built))
-        self.sweep, self.inputs, self._left_out = (
-            Sweep(built),
-            [path, *builder.inputs],
-            builder.left_out,
-        )
+        self.sweep, self.inputs, self._notes = Sweep(built), [path, *builder.inputs], builder.notes
+        if left_out := builder.left_out:
+            self._notes.insert(
+                0, f"Left out {listing(left_out)}, as not every population is known."
+            )
         agents = labelled(built[0][1].agents, "agent")
         changed_agents = any(key.partition(".")[0] == "agents" for key in changes)
-        if self._settings.baseline not in agents and (changed_agents or self._left_out):
+        if self._settings.baseline not in agents and (changed_agents or left_out):
             self._settings.baseline = changes.get("baseline")
         if self._settings.baseline:
             require_choice("baseline", self._settings.baseline, agents)
@@ -73,9 +73,8 @@ class Scenario:
             workers, options: As for `Simulation.run`.
         """
         settings, results = self._settings, self.sweep.run(workers, **options)
-        note = f"Left out {listing(self._left_out)}, as not every population is known."
-        for number, case in enumerate(results.cases if self._left_out else ()):
-            noted = replace(case.provenance, notes=(note, *case.provenance.notes))
+        for number, case in enumerate(results.cases):
+            noted = replace(case.provenance, notes=(*self._notes, *case.provenance.notes))
             results.cases[number] = replace(case, provenance=noted)
         return replace(
             results,

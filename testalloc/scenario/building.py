@@ -39,12 +39,14 @@ class Builder:
     Attributes:
         inputs: The files that were read.
         left_out: The names of the agents and scores that were left out.
+        notes: What the side files were taken to mean, a sentence each.
     """
 
     def __init__(self, folder: Path, can_do_without: Collection[str] = ()) -> None:
         self.folder, self._can_do_without = folder, can_do_without
         self.inputs: list[Path] = []
         self.left_out: list[str] = []
+        self.notes: list[str] = []
         self._evaluators: dict[str, TestKitEvaluator] = {}
         # Of the case that is being built, for reading its side files:
         self._decimal: str | None = None
@@ -146,7 +148,9 @@ class Builder:
         )
         if not isinstance(weights, str):
             return weights
-        return read_weights(self._path(weights), self._counties, self._decimal)[0].to_dict()
+        by_county, meaning = read_weights(self._path(weights), self._counties, self._decimal)
+        self.notes += [sentence for sentence in meaning if sentence not in self.notes]
+        return by_county.to_dict()
 
     def _by_county(self, name: str, *headers: str) -> Any:
         return read_by_county(

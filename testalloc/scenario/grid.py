@@ -51,10 +51,11 @@ def cases(raw: Mapping[str, Any]) -> Iterator[tuple[dict[str, Any], dict[str, An
             swept |= {f"{section}.{key}": v for key, v in table.items() if is_sweep(key, v)}
     # Any other list in [windows] is the first and last day of a named window.
     swept = {p: v for p, v in swept.items() if not p.startswith("windows.") or p in _WINDOW_SIZES}
+    ranges = raw.get("uncertainty")
     for path in swept:
         key = path.rpartition(".")[2]
         require(
-            key not in raw.get("uncertainty", ()),
+            not (isinstance(ranges, Mapping) and key in ranges),
             f"{key} is swept and also has a range in [uncertainty]; keep one of the two.",
         )
     short = {path: path.rpartition(".")[2] for path in swept}

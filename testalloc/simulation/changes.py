@@ -12,7 +12,7 @@ import numpy as np
 from testalloc.agents.base import Agent
 from testalloc.base.errors import naming, require, require_between, require_choice
 from testalloc.model.evaluators.base import TestKitEvaluator
-from testalloc.model.evaluators.feedback import FeedbackTestKitEvaluator
+from testalloc.model.evaluators.feedback import Feedback, FeedbackTestKitEvaluator
 from testalloc.model.parts import labelled
 from testalloc.model.stock import Stock
 from testalloc.model.uncertainty import Ranges
@@ -65,13 +65,17 @@ def checked_ranges(
     parts = _parts(world, stock, evaluator).values()
     known = ["routine_tests_per_head", *(key for part in parts for key in _names(part))]
     for key, ends in given.items():
-        require_choice("uncertain setting", key, known)
+        _require_setting("uncertain setting", key, known)
         is_pair = np.iterable(ends) and len(ends) == 2 and all(isinstance(x, Real) for x in ends)
         require(
             is_pair and ends[0] <= ends[1],
             f"The range of {key} must be two numbers, the lowest and then the highest, not {ends}.",
         )
     with naming("uncertainty"):
+        require(
+            not ("capacity" in given and isinstance(stock.capacity, Mapping)),
+            "a range of capacity is for all counties, so it cannot go with capacities by county.",
+        )
         for end in (0, 1):
             values = {key: ends[end] for key, ends in given.items()}
             require_between("routine_tests_per_head", values.get(known[0], 1), 1e-9, 1)
@@ -82,6 +86,15 @@ def checked_ranges(
                 if part is world:
                     evaluator.check_world(at_end)
     return {key: (low, high) for key, (low, high) in given.items()}
+
+
+def _require_setting(kind: str, key: str, known: Sequence[str]) -> None:
+    require(
+        key in known or key not in _names(Feedback),
+        f"{key} belongs to feedback, which is off. Add a [feedback] section, or in Python use a "
+        "FeedbackTestKitEvaluator.",
+    )
+    require_choice(kind, key, known)
 
 
 def _parts(world: World, stock: Stock, evaluator: TestKitEvaluator) -> dict[str, Any]:
@@ -104,12 +117,18 @@ def _changed_agents(
     known = [*other_settings, *(key for arguments in taken.values() for key in arguments)]
     known += [f"{label}.{key}" for label, arguments in taken.items() for key in arguments]
     for key in settings:
-        require_choice("setting", key, known)
+        _require_setting("setting", key, known)
     for label, arguments in taken.items():
         given = {key: settings[key] for key in arguments if key in settings}
         given |= {
             key: settings[f"{label}.{key}"] for key in arguments if f"{label}.{key}" in settings
         }
+        for key in given:
+            require(
+                by_label[label].label or f"{key}=" not in label,
+                f"Sweeping {key} would leave an agent called {label!r} with another {key}. Give "
+                "it a label, or list that agent only once.",
+            )
         if given:
             cleared = {_WAYS_TO_FORGET.get(key) for key in given}
             kept = {key: value for key, value in arguments.items() if key not in cleared}

@@ -3,7 +3,7 @@
 import datetime
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from numbers import Number
 from pathlib import Path
@@ -37,7 +37,7 @@ from testalloc.model.evaluators.table import PandasTestKitEvaluator
 from testalloc.model.parts import Briefing
 from testalloc.model.shipping import MOST_KITS, Shipping
 from testalloc.model.stock import Stock
-from testalloc.model.uncertainty import Draws, Ranges
+from testalloc.model.uncertainty import Draws, Ranges, within_ranges
 from testalloc.model.world import World
 from testalloc.places.by_county import ByCounty, by_county
 from testalloc.places.census import us_counties
@@ -153,13 +153,19 @@ class Simulation:
         6
         """
         for key, options in values.items():
-            require(np.iterable(options) and not isinstance(options, str), f"{key} must be a list.")
+            is_list = isinstance(options, Collection) and not isinstance(options, str)
+            require(is_list, f"{key} must be a list.")
         require_cases(np.prod([len(options) for options in values.values()], dtype=float))
-        grid = [dict(zip(values, row, strict=True)) for row in itertools.product(*values.values())]
-        return Sweep([(settings, changed(self, settings)) for settings in grid])
+        # The column `window` is kept for spans of dates.
+        columns = ["agent.window" if key == "window" else key for key in values]
+        cases = []
+        for row in itertools.product(*values.values()):
+            simulation = changed(self, dict(zip(values, row, strict=True)))
+            cases.append((dict(zip(columns, row, strict=True)), simulation))
+        return Sweep(cases)
 
     def windows(
-        self, days: int | None = None, step: int | None = None, **named: Sequence[Day]
+        self, /, days: int | None = None, step: int | None = None, **named: Sequence[Day]
     ) -> Sweep:
         """The same run afresh in each of several spans of dates, as the column `window`.
 
@@ -181,6 +187,8 @@ class Simulation:
         require_whole("seed", self.seed, 0, np.inf)
         world = self.world or evaluator.default_world
         evaluator.check_world(world)
+        ranges = checked_ranges(self.uncertainty or {}, world, stock, evaluator)
+        world, stock = within_ranges(world, ranges), within_ranges(stock, ranges)
         (start, days), counties = self._dates(evaluator.dates), self._counties(evaluator)
         briefing = Briefing(
             counties,
@@ -198,7 +206,6 @@ class Simulation:
             capacity=stock.capacities(counties),
             weights=self._relative_weights(counties),
         )
-        ranges = checked_ranges(self.uncertainty or {}, world, stock, evaluator)
         # One replication cannot be spread over a range, so it takes the stated values.
         spread = ranges and self.replications > 1
         draws = Draws.spread(ranges, self.replications, self.seed) if spread else None

@@ -11,7 +11,6 @@ import pandas as pd
 from testalloc.base.errors import naming, require, require_whole
 from testalloc.base.files import user_path
 from testalloc.datasets.load import Day, parse_day
-from testalloc.datasets.sources.publishers import check_range
 from testalloc.engine.loop import AgentRun, check_before_running
 from testalloc.engine.runner import Progress, run_all
 from testalloc.model.parts import Briefing, labelled
@@ -47,7 +46,7 @@ class Sweep:
         require_cases(len(self.cases))
 
     def windows(
-        self, days: int | None = None, step: int | None = None, **named: Sequence[Day]
+        self, /, days: int | None = None, step: int | None = None, **named: Sequence[Day]
     ) -> "Sweep":
         """Every case afresh in each span of dates.
 
@@ -151,7 +150,11 @@ def _named_spans(
             require(is_pair, "give its first and last days, as in [2020-11-01, 2021-02-28].")
             first: Any = parse_day(dates[0], "its first day")
             last: Any = parse_day(dates[1], "its last day")
-            check_range(first, last, start, end)
+            require(first <= last, f"it ends on {last.date()}, before it starts.")
+            require(
+                start <= first and last <= end,
+                f"it must lie within the run, which is from {start.date()} to {end.date()}.",
+            )
         spans[name] = (first - start).days, (last - start).days
     return spans
 

@@ -83,3 +83,10 @@ def test_a_programmes_side_files(tmp_path):
     text = 'weights = "sites.csv"\ndata.counties = ["Lee", "Bay"]\nstock.capacity = "sites.csv"'
     briefing = first(written(tmp_path, text)).setup().briefing
     assert (briefing.capacity.tolist(), briefing.weights.tolist()) == ([20, 10], [0.5, 1.5])
+
+
+def test_a_run_says_what_its_weights_file_was_taken_to_mean(save):
+    weights = save("FIPS,RPL_THEMES\n12011,0.5\n12087,0.25\n")
+    changes = {"weights": str(weights), "data.counties": ["Broward", "Monroe"]}
+    notes = ta.Scenario("demo", SHORT | changes).run(1).case.provenance.notes
+    assert "0.5 plus its percentile" in notes[0]

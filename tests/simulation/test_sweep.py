@@ -70,3 +70,16 @@ def test_named_windows_are_not_a_grid(simulation):
     ]
     with pytest.raises(ta.InputError, match="The window spring"):
         simulation.windows(spring=("2021-03-01", "2021-05-31"))
+
+
+def test_an_agents_window_and_windows_of_dates_keep_their_own_columns(synthetic):
+    simulation = ta.Simulation(synthetic, [ta.UCBAgent()], end="2020-06-04", replications=2)
+    summary = simulation.sweep(window=[3, 5]).windows(days=2).run(1).summary
+    assert summary["agent.window"].tolist() == [3, 3, 5, 5]
+    assert summary["window"].nunique() == 2
+
+
+def test_a_sweep_does_not_leave_a_label_naming_another_value(synthetic):
+    twins = [ta.EpsilonGreedyAgent(0.1), ta.EpsilonGreedyAgent(0.2)]
+    with pytest.raises(ta.InputError, match="with another epsilon"):
+        ta.Simulation(synthetic, twins).sweep(epsilon=[0.3, 0.4])

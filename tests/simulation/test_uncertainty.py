@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import testalloc as ta
+from testalloc.model.uncertainty import Draws
+from testalloc.results.tables import estimate
 
 RANGE = {"saturation": (0.25, 0.8)}
 
@@ -62,7 +64,7 @@ def test_the_clairvoyant_knows_the_draw_and_no_other_agent_does(simulation, resu
             known = self.briefing
             assert (known.sensitivity, known.result_delay, known.uptake) == (1, 2, 1)
 
-    ranges = {"sensitivity": (0.5, 0.7), "result_delay": (4, 6), "uptake": (0.2, 0.4)}
+    ranges = {"sensitivity": (0.5, 1), "result_delay": (2, 6), "uptake": (0.2, 1)}
     replace(simulation, agents=[Curious()], uncertainty=ranges, replications=12).run(workers=1)
 
 
@@ -147,3 +149,48 @@ def test_uncertain_routine_tests_change_only_those_that_are_modelled(table_of):
 def test_a_bad_range_is_refused(simulation, ranges, message):
     with pytest.raises(ta.InputError, match=message):
         replace(simulation, uncertainty=ranges)
+
+
+def test_a_drawn_delay_costs_isolation_what_a_stated_one_does():
+    epidemic = ta.FeedbackTestKitEvaluator(ta.load_data(end="2020-06-30", counties=["Broward"]))
+    stated = ta.Simulation(epidemic, [ta.NaiveAgent()], [ta.InfectionsAvertedScore()])
+    drawn = replace(stated, uncertainty={"result_delay": (0, 9)}, replications=80).run(1).by_draw
+    for delay in (0, 9):
+        fixed = replace(stated, world=ta.World(result_delay=delay), replications=8).run(1)
+        averted = drawn.value[drawn.result_delay == delay].mean()
+        assert averted == pytest.approx(fixed.summary["mean"].item(), rel=0.1)
+
+
+def test_a_range_of_capacity_draws_whole_kits_up_to_its_top(simulation):
+    draws = replace(simulation, uncertainty={"capacity": (1, 4)}).setup().draws
+    assert np.bincount(draws.values["capacity"].astype(int)).tolist() == [0, 12, 13, 12, 13]
+
+
+def test_agents_are_told_a_value_inside_each_range(simulation):
+    ranges = {"capacity": (10, 100), "uptake": (0.5, 0.7), "result_delay": (0, 9)}
+    told = replace(simulation, uncertainty=ranges).setup().briefing
+    assert (told.capacity.tolist(), told.uptake, told.result_delay) == ([55] * 3, 0.6, 2)
+
+
+@pytest.mark.parametrize("replications", [8, 10, 11, 13, 15])
+def test_intervals_from_few_replications_cover_luck_and_little_more(replications):
+    draws, trials = Draws.spread(RANGE, replications, 0), 4000
+    effect = 100 * draws.values["saturation"][draws.of_replication]
+    luck = np.random.default_rng(0).normal(size=(trials, replications))
+    found = estimate(effect + luck, draws)
+    covered = (found["ci_low"] < effect.mean()) & (effect.mean() < found["ci_high"])
+    assert covered.mean() == pytest.approx(0.95, abs=0.015)
+    assert np.mean(found["ci_high"] - found["mean"]) < 2.6 / np.sqrt(replications)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"uncertainty.isolation": [0.2, 0.6]}, "feedback, which is off"),
+        ({"uncertainty.capacity": [1, 9], "stock.capacity": {"Bay": 3}}, "capacities by county"),
+        ({"uncertainty": 3, "world.result_delay": [0, 1]}, "must be a table"),
+    ],
+)
+def test_a_range_that_cannot_apply_is_refused_with_the_reason(changes, message):
+    with pytest.raises(ta.InputError, match=message):
+        ta.Scenario("demo", changes)

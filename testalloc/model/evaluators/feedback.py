@@ -189,11 +189,12 @@ class FeedbackTestKitEvaluator(TestKitEvaluator):
 
     def isolate(self, day: int, cases: Floats | Counts | None) -> None:
         row = self.days_of_history + day
+        delay = self._draws.get("result_delay", self.briefing.result_delay)
         _advance(
             (self._cases[row], self._earlier_cases[row], self._per_head),
             self._assumptions,
             rows(np.zeros(self.briefing.shape) if cases is None else cases),
-            LEFT_WHEN_TESTED * LEFT_A_DAY_LATER**self.briefing.result_delay,
+            LEFT_WHEN_TESTED * LEFT_A_DAY_LATER**delay,
             (self._infectiousness, self._less_infectious, self._less_prevalent, self.averted),
         )
         fall, prevalence = self._less_prevalent[0], self._infectiousness[0]
