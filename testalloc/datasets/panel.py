@@ -109,7 +109,10 @@ class Panel:
         people = np.array([county.population or np.nan for county in self.counties])
         counted = rates.trailing_mean(self.tests)
         routine = self._by_day(np.where(np.isnan(counted), people * per_head, counted))
-        return routine.ffill().fillna(1.0).clip(lower=1) if routine.notna().any().all() else None
+        # A place that has reported nothing at all does no testing, whatever its population.
+        known, has_cases = routine.notna().any(), np.nansum(self.positives, axis=0) > 0
+        usable = known.any() and (known | ~has_cases).all()
+        return routine.ffill().fillna(1.0).clip(lower=1) if usable else None
 
     def routine_counts(self) -> tuple[Floats, Floats]:
         """Each day's tests and the positives among them, as a planner would read them.

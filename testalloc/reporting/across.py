@@ -180,12 +180,13 @@ class SupplyCurve:
         steps = curve.assign(to=curve[self._key].shift(-1), added=-curve["kits"].diff(-1))
         steps = steps.dropna(subset="per_10000_more")
         who = findings.quoted(standings.case_of(self._results, self._agent), self._agent)
+        setting = f" ({words.case_name(self._case)})" * bool(self._case.settings)
         sentences: list[str] = []
         for _, row in pd.concat([steps[:1], steps[1:][-1:]]).iterrows():
             more = self._estimate(*row[SUPPLY_COLUMNS["further"]] * row["added"] / FURTHER_KITS)
             cost = self._estimate(*row[SUPPLY_COLUMNS["cost"]])
             sentences.append(
-                f"With {who}, going" * (not sentences)
+                f"With {who}{setting}, going" * (not sentences)
                 + "Going" * bool(sentences)
                 + f" from {self._supply(row[self._key])} to {self._supply(row['to'])} "
                 f"{words.key_name(self._key)} takes {words.number(row['added'])} more kits in all "

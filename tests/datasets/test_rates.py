@@ -98,3 +98,9 @@ def test_the_synthetic_source_is_seeded_and_labelled():
 def test_totals_leave_out_the_days_before_the_start(load_series):
     panel = load_series([5] * 30, [100] * 30, start="2021-01-21")
     assert panel.totals()[["positives", "tests"]].sum().tolist() == [50, 1000]
+
+
+def test_a_place_that_never_reports_does_not_cost_the_others_their_routine_tests():
+    tests = [[np.nan, 20, 90]]
+    assert panel_of([[0, 2, 3]], tests, UNSIZED).routine_tests().values.tolist() == [[1, 20, 90]]
+    assert panel_of([[5, 2, 3]], tests, UNSIZED).routine_tests() is None

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from matplotlib.text import Text
 
 import testalloc as ta
 from testalloc.reporting import by_label, write_figures
+from testalloc.reporting.across import SupplyCurve
 
 DAYS = 10
 
@@ -122,3 +124,21 @@ def test_a_run_writes_the_figures_that_apply(supplies, unsure, tmp_path):
 def test_bad_requests_name_the_cause(supplies, unsure, draw, message):
     with pytest.raises(ta.InputError, match=message):
         draw(supplies, unsure)
+
+
+def test_a_wide_supply_curve_keeps_the_shape_of_its_returns():
+    wide = simulation().sweep(kits_per_day=[10, 100, 1000]).run(1)
+    assert ta.plot_supply_curve(wide).get_xscale() == "linear"
+
+
+def test_advice_on_how_many_kits_names_the_window_that_it_is_for():
+    spans = {"early": ("2020-06-01", "2020-06-05"), "late": ("2020-06-06", "2020-06-10")}
+    results = simulation().sweep(kits_per_day=[100, 200]).windows(**spans).run(1)
+    assert "(early), going from 100 to 200" in SupplyCurve(results).sentence()
+
+
+def test_large_assumptions_are_written_out_in_full():
+    results = simulation(uncertainty={"capacity": (1, 2000)}, kits_per_day=4000, replications=20)
+    figure = ta.plot_robustness(results.run(1)).figure
+    texts = [text.get_text() for text in figure.findobj(Text)]
+    assert "capacity 1,700 to 1,900" in texts

@@ -133,9 +133,9 @@ def plot_supply_curve(
     caption = marks.caption(caption, results, *notes, note)
     frame = Frame(ax, width, choose(title, usual), caption, shape=0.4)
     frame.ax.update_datalim([(0, 0)], updatex=False)
-    draw_lines(
-        frame, lines, banded, words.key_name(key) if along == key else "kits in all", y_label
-    )
+    x_label = words.key_name(key) if along == key else "kits in all"
+    # On a log scale of kits, diminishing returns would curve upward as if they were growing.
+    draw_lines(frame, lines, banded, x_label, y_label, may_be_log=show != "found")
     return frame.finish()
 
 
@@ -198,7 +198,12 @@ def _banded(results: Results, lines: list[Line], sign: int) -> tuple[list[Line],
 
 
 def draw_lines(
-    frame: Frame, lines: Sequence[Line], banded: Sequence[Line], x_label: str, y_label: str
+    frame: Frame,
+    lines: Sequence[Line],
+    banded: Sequence[Line],
+    x_label: str,
+    y_label: str,
+    may_be_log: bool = True,
 ) -> None:
     """Draw lines against a number, each named in the right margin.
 
@@ -208,6 +213,7 @@ def draw_lines(
         banded: Those whose ranges are shaded.
         x_label: What the number is.
         y_label: What the lines measure.
+        may_be_log: Whether a wide span of the number gets a log scale.
     """
     ax, ends, along = frame.ax, [], np.unique(np.concatenate([line.x for line in lines]))
     few = len(along) <= _MOST_MARKED
@@ -219,7 +225,7 @@ def draw_lines(
     for line in banded:
         if line.ends is not None:
             ax.fill_between(line.x, *line.ends, color=line.look["color"], alpha=0.18, linewidth=0)
-    if along[0] > 0 and along[-1] >= _LOG_FROM * along[0]:
+    if may_be_log and along[0] > 0 and along[-1] >= _LOG_FROM * along[0]:
         ax.set_xscale("log")
         x_label += " (log scale)"
         ticks.plain_numbers(ax.xaxis)

@@ -132,7 +132,8 @@ def _mark_ends(ax: Axes, ranges: _Ranges) -> list[tuple[str, Line2D]]:
         part = parts[numbers == number].droplevel("part").loc[agents]
         shown = part["shown"].mask(agents == ranges.baseline)
         (line,) = ax.plot(shown, range(len(agents)), zorder=3, gid="ends", **look)
-        span = " to ".join(dict.fromkeys(f"{part[end].iloc[0]:.2g}" for end in ("min", "max")))
+        ends = (words.exact(float(f"{part[end].iloc[0]:.2g}")) for end in ("min", "max"))
+        span = " to ".join(dict.fromkeys(ends))
         key.append((f"{words.key_name(ranges.assumption)} {span}", line))
     return key
 
