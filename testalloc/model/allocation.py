@@ -30,11 +30,11 @@ def best_shipment(
     """Today's best allocation, given how counties will use it and what their positives are worth.
 
     A shipment is used over `briefing.every` days, so it competes with that many days of routine
-    tests, and with any stock that is left when it arrives. Kits beyond a county's capacity would
-    find nothing, so none are asked for.
+    tests, and with any stock that is left when it arrives. Kits beyond a county's capacity are
+    asked for only if no county could use them in time.
 
     Args:
-        briefing: Gives the calendar, uptake, capacity and weights.
+        briefing: Gives the calendar, uptake, capacity, shelf life and weights.
         today: Gives the limits and the stock.
         rates: Each county's positivity on the days of use.
         saturation: For all replications, or shaped (replications, 1).
@@ -49,16 +49,31 @@ def best_shipment(
         briefing = replace(briefing, capacity=np.minimum(own, most_kits))
     limits, uptake = today.limits, np.maximum(briefing.uptake, _LEAST_UPTAKE)
     rates = rates if briefing.weights is None else rates * briefing.weights
-    left = _left_on_arrival(briefing, today)
-    if briefing.capacity is not None:
-        usable = (briefing.every * briefing.capacity - (0 if left is None else left)) / uptake
-        limits = replace(limits, cap=(usable / limits.box_size).clip(limits.floor, limits.cap))
+    left, tests = _left_on_arrival(briefing, today), None
     if routine_tests is None:
-        return best_allocation(rates, None, 0.0, limits)
-    tests = briefing.every * routine_tests
-    if left is not None:
-        rates, tests = rates * (1 + left / tests) ** -saturation, tests + left
-    return best_allocation(rates, tests / uptake, saturation, limits)
+        saturation = 0.0
+    else:
+        tests = briefing.every * routine_tests
+        if left is not None:
+            rates, tests = rates * (1 + left / tests) ** -saturation, tests + left
+        tests = tests / uptake
+    if briefing.capacity is None:
+        return best_allocation(rates, tests, saturation, limits)
+    capacity, held = briefing.capacity, np.zeros(1) if left is None else left
+
+    def boxes_used_in(days: Floats | int) -> Floats:
+        boxes = (days * capacity - held) / (uptake * limits.box_size)
+        # Whoever can use any kits can open one box, however large.
+        return np.maximum(boxes, boxes > 0).clip(limits.floor, limits.cap)
+
+    soon = boxes_used_in(briefing.every)
+    kits = best_allocation(rates, tests, saturation, replace(limits, cap=soon))
+    # What cannot be used before the next delivery is stored so as to last equally long for all.
+    in_all = uptake * limits.kits + held.sum(axis=-1, keepdims=True)
+    days = in_all / capacity.sum(axis=-1, keepdims=True).clip(1)
+    room = boxes_used_in(days.clip(briefing.every)) - soon
+    spare = (limits.kits - kits.sum(axis=1, keepdims=True)).clip(0)
+    return kits + spare * room / room.sum(axis=-1, keepdims=True).clip(1e-9)
 
 
 def _left_on_arrival(briefing: Briefing, today: Today) -> Floats | None:
@@ -70,6 +85,11 @@ def _left_on_arrival(briefing: Briefing, today: Today) -> Floats | None:
         if briefing.capacity is None:
             return None
         left = (left - briefing.transit * briefing.capacity).clip(0)
+    if briefing.shelf_life and briefing.capacity is not None:
+        days_to_expiry = briefing.shelf_life - briefing.every  # of the newest kits, on that day
+        if days_to_expiry <= 0:
+            return None
+        left = np.minimum(left, days_to_expiry * briefing.capacity)
     return left if left.any() else None
 
 

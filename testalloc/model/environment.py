@@ -157,7 +157,7 @@ class Environment(Timeline):
         """
         briefing = self._true_briefing
         first = min(today.day + briefing.transit, briefing.days - 1)
-        lasts = min(briefing.every, self.stock.shelf_life or briefing.every)
+        lasts = min(briefing.every, briefing.shelf_life or briefing.every)
         days = range(first, min(first + lasts, briefing.days))
         rates, tests = self._truth.over(days)
         most_kits = None
@@ -192,9 +192,11 @@ class Environment(Timeline):
 
     @cached_property
     def _true_briefing(self) -> Briefing:
-        """With the uptake and capacity that were drawn, of which agents are not told."""
-        capacity = self.stock.capacities(self.briefing.counties)
-        return replace(self.briefing, uptake=self.stock.uptake, capacity=capacity)
+        """With the stock's settings as they were drawn, of which agents are not told."""
+        stock, capacity = self.stock, self.stock.capacities(self.briefing.counties)
+        return replace(
+            self.briefing, uptake=stock.uptake, shelf_life=stock.shelf_life, capacity=capacity
+        )
 
     def _ship(self, request: Any) -> Counts:
         try:

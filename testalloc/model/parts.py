@@ -27,7 +27,7 @@ class Briefing:
         result_delay, sensitivity, specificity: As in `World`.
         can_saturate: False if the evaluator rules out diminishing returns, as a replay does.
         every, transit: As in `Shipping`.
-        uptake, reported: As in `Stock`.
+        uptake, reported, shelf_life: As in `Stock`.
         capacity: The most kits that each county can use in a day, if there is a limit.
         weights: What a positive in each county is worth, with a mean of 1; None if all are equal.
         first_replication: The number of this block's first, within the whole run.
@@ -48,6 +48,7 @@ class Briefing:
     transit: int = 0
     uptake: float = 1.0
     reported: float = 1.0
+    shelf_life: int | None = None
     capacity: Floats | None = None
     weights: Floats | None = None
     first_replication: int = 0

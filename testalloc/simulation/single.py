@@ -203,6 +203,7 @@ class Simulation:
             transit=shipping.transit,
             uptake=stock.uptake,
             reported=stock.reported,
+            shelf_life=stock.shelf_life,
             capacity=stock.capacities(counties),
             weights=self._relative_weights(counties),
         )

@@ -244,3 +244,34 @@ def test_rails_of_part_of_a_box_give_the_best_shipment_no_luck_of_its_own(table_
         table_of(RATES), kits_per_day=40, shipping=ta.Shipping(40, population_share=1)
     )
     assert case.values("regret") == pytest.approx(0, abs=1e-9)
+
+
+def test_the_clairvoyant_does_not_count_on_stock_that_will_expire(table_of):
+    """Each delivery lasts two days, so the most is 10 kits a county on two days in three."""
+    case = found_by_the_clairvoyant(
+        table_of(RATES[:23]),
+        kits_per_shipment=600,
+        shipping=ta.Shipping(every=3, transit=2),
+        stock=ta.Stock(capacity=10, shelf_life=2),
+    )
+    assert case.kits("clairvoyant").sum(axis=0).tolist() == [140] * 3
+
+
+def test_the_clairvoyant_stores_a_surplus_where_it_will_be_used(table_of):
+    case = found_by_the_clairvoyant(
+        table_of([[0.3, 0.1]] * 10),
+        kits_per_day=[100, 300] + [0] * 8,
+        shipping=ta.Shipping(minimum={"A": 10}),
+        stock=ta.Stock(capacity=20),
+    )
+    assert case.kits("clairvoyant").tolist() == [[20, 20]] * 10
+
+
+def test_the_clairvoyant_sends_a_whole_box_where_only_part_can_be_used(table_of):
+    case = found_by_the_clairvoyant(
+        table_of([[0.3, 0.2, 0.1]]),
+        kits_per_day=200,
+        shipping=ta.Shipping(box_size=100),
+        stock=ta.Stock(capacity=10),
+    )
+    assert case.kits("clairvoyant").tolist() == [[10, 10, 0]]
