@@ -54,8 +54,8 @@ def commands(folder: str, first_release: str | None) -> None:
         data = Path(os.environ["TESTALLOC_DATA"], "fdoh/archive.tar.gz").resolve()
         flags = ["run", "florida", f"--data={data}", "--workers=1"]
         flags += ["--start=2020-09-01", "--end=2021-05-28"]
-        now = command(*flags, "--out=now", cwd=folder, repeats=3).cpu
-        then = command(*flags, "--out=then", cwd=folder, repeats=3, program=first_release).cpu
+        now = command(*flags, "--out=now", cwd=folder, repeats=REPEATS).cpu
+        then = command(*flags, "--out=then", cwd=folder, repeats=REPEATS, program=first_release).cpu
         show("florida", now, "s")
         show("florida ÷ the first release's, on the same days", now / then, "×", under=0.5)
 

@@ -58,8 +58,7 @@ class EvaAgent(LearningAgent):
         prior_mean, strength = moment_prior(positives, tests)
         mean = shrunk(positives, tests, prior_mean, strength)
         size = tests + strength + today.pending
-        table = (float(self.gamma), _squared_gaps(self.gamma))
-        return self._fill(mean, size, table, today.limits.packed)
+        return self._fill(mean, size, gittins_table(self.gamma), today.limits.packed)
 
 
 def moment_prior(positives: Floats, tests: Floats) -> tuple[Floats, Floats]:
@@ -106,6 +105,12 @@ def _widest_gap(mean: float, gamma: float) -> float:
 
 
 @cache
+def gittins_table(gamma: float) -> tuple[float, Floats, float]:
+    """What `gittins_room` reads: γ, the table of squared gaps, and its largest value."""
+    squares = _squared_gaps(gamma)
+    return float(gamma), squares, float(squares.max())
+
+
 def _squared_gaps(gamma: float) -> Floats:
     """n(λ − μ)² / μ(1 − μ), on an even grid of √μ and of (λ − μ) as a share of its widest.
 
@@ -127,11 +132,16 @@ def _squared_gaps(gamma: float) -> Floats:
 @inlined
 def gittins_room(level: float, mean: float, size: float, table: tuple) -> float:
     """The further tests at which a county's index falls to the level."""
-    gamma, squares = table
+    gamma, squares, largest = table
     gap = level - mean
+    if gap <= 0:
+        return np.inf
+    # Most counties lie far below the level, which shows without reading the table.
+    if largest * mean * (1 - mean) < size * gap**2:
+        return -1.0
     share = gap / _widest_gap(mean, gamma)
-    if gap <= 0 or not share < 1:
-        return np.inf if gap <= 0 else -1.0
+    if not share < 1:
+        return -1.0
     return bilinear(squares, math.sqrt(mean), share) * mean * (1 - mean) / gap**2 - size
 
 

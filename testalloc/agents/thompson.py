@@ -8,7 +8,7 @@ import numpy as np
 from testalloc.agents.base import LearningAgent
 from testalloc.base.arrays import Counts, Floats
 from testalloc.kernels import inlined, kernel, reordered
-from testalloc.kernels.draws import beta_odds, seed_from, stirling_rest
+from testalloc.kernels.draws import beta_odds, multinomial, seed_from, stirling_rest
 from testalloc.kernels.elementary import exp, log
 from testalloc.kernels.leader import reward_leaders
 from testalloc.model.today import Today
@@ -47,7 +47,7 @@ class ThompsonAgent(LearningAgent):
         a = 1 + self.evidence.positives
         b = 2 + self.evidence.tests - a
         if today.limits.boxes > _FEW_BOXES:
-            return self.rng.multinomial(today.limits.boxes, chance_of_best(a, b))
+            return multinomial(self.rng, today.limits.boxes, chance_of_best(a, b))
         won = np.zeros(a.shape)
         for _ in range(today.limits.boxes):
             reward_leaders(0, beta_odds(seed_from(self.rng), a, b), False, 1.0, won)

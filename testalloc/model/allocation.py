@@ -130,16 +130,17 @@ def _last_box_square_root(level: float, rate: float, tests: float, _: Floats) ->
 
 @inlined
 def _last_box_any_power(level: float, rate: float, tests: float, saturation: float) -> float:
-    """The last box that finds `level` or more, at any saturation.
+    """The last box that finds `level` × (1 − saturation) or more, at any saturation.
 
     What one more kit would find falls through the level somewhere inside one box. That box counts
-    if what it finds as a whole reaches the level.
+    if what it finds as a whole reaches the level. That factor makes levels alike for all
+    saturations, so one replication's is a good start for the next.
     """
-    power = log(rate * (1 - saturation) / level) / max(saturation, _NO_SATURATION)
+    power = log(rate / level) / max(saturation, _NO_SATURATION)
     box = np.floor(max(tests * (exp(min(power, _LARGEST_POWER)) - 1), 0.0))
     start = exp(-saturation * log(1 + box / tests))
     found = rate * start * diluted(1 / (tests + box), saturation)
-    return box if found >= level else box - 1
+    return box if found >= level * (1 - saturation) else box - 1
 
 
 @kernel

@@ -39,7 +39,7 @@ class ScoringStrategy(Named):
     goal: ClassVar[str] = ""
     needs_feedback: ClassVar[bool] = False
 
-    _days: Any = 0.0
+    _sum_of_days: Any = 0.0
 
     def __new__(cls, *arguments: Any, **settings: Any) -> Any:
         """Give every score `weights`, as a scenario does, unless its class has its own."""
@@ -83,7 +83,7 @@ class ScoringStrategy(Named):
         today = self.score_day(outcome)
         if today is None:
             raise InputError(f"{type(self).__name__}.score_day returned nothing.")
-        self._days = self._days + today
+        self._sum_of_days = self._sum_of_days + today
 
     def total(self, run: Environment) -> Floats:
         """The whole score, checked: by county if every part of it adds up by county.
@@ -96,7 +96,7 @@ class ScoringStrategy(Named):
             (kind.score_day, kind.score_run) != (base.score_day, base.score_run),
             f"The score {kind.__name__} needs a score_day or a score_run method.",
         )
-        parts = [np.asarray(part, dtype=float) for part in (self._days, self.score_run(run))]
+        parts = [np.asarray(part, dtype=float) for part in (self._sum_of_days, self.score_run(run))]
         shape = self.briefing.shape
         require(
             all(part.shape in ((), shape[:1], shape) for part in parts),

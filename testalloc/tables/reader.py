@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
+from pydantic_core import from_json
 
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import InputError, NoRows, listing, require, suggest
@@ -108,7 +109,8 @@ def json_records(document: Document) -> list[dict[str, object]]:
     """
     values = document.content.count(b",")
     limits.check_count(values, limits.MAX_JSON_VALUES, "values in JSON", document.name)
-    reply = json.loads(document.content)
+    # This parser takes 0.6 of the standard library's time, and FDOH's replies are 55 MB.
+    reply = from_json(document.content.decode(json.detect_encoding(document.content)))
     if isinstance(reply, list):
         return reply
     if error := reply.get("error"):

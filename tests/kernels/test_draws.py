@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from testalloc.kernels.draws import beta_odds, binomial
+from testalloc.kernels.draws import beta_odds, binomial, multinomial
 from testalloc.kernels.elementary import exp, log
 
 
@@ -46,3 +46,13 @@ def test_neighbouring_cells_are_independent():
 def test_exp_and_log_agree_with_the_library(x):
     assert exp(x) == pytest.approx(np.exp(x), rel=1e-13)
     assert log(np.exp(x)) == pytest.approx(x, rel=1e-13, abs=1e-15)
+
+
+@pytest.mark.parametrize("chances", [[1.0], [0.5, 0, 0.2, 0.299, 0.001], [0, 0, 0.25, 0.75]])
+def test_multinomial_has_the_right_means_and_covariances(chances):
+    chances, trials, rows = np.array(chances), 400, 40_000
+    drawn = multinomial(np.random.default_rng(0), trials, np.tile(chances, (rows, 1)))
+    assert (drawn.sum(axis=1) == trials).all() and not drawn[:, chances == 0].any()
+    assert drawn.mean(axis=0) == pytest.approx(trials * chances, abs=0.2)
+    covariance = trials * (np.diag(chances) - np.outer(chances, chances))
+    assert np.atleast_2d(np.cov(drawn.T)) == pytest.approx(covariance, rel=0.04, abs=0.5)
