@@ -175,7 +175,7 @@ def share_of(seed: int, counts: Counts, share: Floats) -> Counts:
     Args:
         seed: From `seed_from`.
         counts: Shaped (replications, counties).
-        share: Shaped (1, 1), or (replications, 1).
+        share: One row, or one for each replication. Its first column serves all counties.
     """
     whole = np.empty(counts.shape, np.int64)
     _share_of(seed, counts, share, whole)

@@ -74,10 +74,11 @@ class Outcome:
     @property
     def true_positives(self) -> Floats | Counts:
         """The positives expected to be real, given how many there were."""
-        if np.all(self.world.specificity == 1):
+        if not self.world.has_false_positives:
             return self.result.positives
-        real = self.world.sensitivity * self.result.positives * self.infected
-        return real / np.maximum(self.chance, 1e-300)
+        real = self.world.sensitivity * self.infected * self.result.positives
+        real /= self.chance + 1e-300  # a chance of 0 gives no positives
+        return real
 
 
 class Environment(Timeline):
@@ -124,6 +125,7 @@ class Environment(Timeline):
         self._test_luck = random_stream(*seed, "tests")
         self._reporting_luck = random_stream(*seed, "reporting")
         self._all_reported = bool(np.all(stock.reported == 1))
+        self._chance_reported = rows(stock.reported).repeat(len(briefing.counties), axis=1)
         self.stockroom = self.new_stockroom()
         self._truth = Truth(self.evaluator, world)
         self._routine: RoutineReports | None = None
@@ -218,9 +220,8 @@ class Environment(Timeline):
         Each positive is reported or not by chance. Negatives are many, so their luck matters little
         to a rate, and they are only rounded: drawing them too would double a programme's time.
         """
-        share, luck = rows(self.stock.reported), self._reporting_luck
-        chance = share.repeat(len(self.briefing.counties), axis=1)
-        positives = binomial(seed_from(luck), result.positives, chance)
+        share, luck = self._chance_reported, self._reporting_luck
+        positives = binomial(seed_from(luck), result.positives, share)
         kits = positives + share_of(seed_from(luck), result.negatives, share)
         return Result(result.day, read_only(kits), read_only(positives), result.kits - kits)
 

@@ -39,6 +39,7 @@ class Timeline(ABC):
         self.finished = briefing.days == 0
         self._result_delay = result_delay
         self._held: deque[Result] = deque()
+        self._awaited: deque[Counts] = deque()  # the kits used on each of those days
         self._pending = self._no_kits = read_only(np.zeros(briefing.shape, np.int64))
         self._published: deque[Result] = deque(maxlen=PUBLIC_DAYS)
         self._public: PublicData | None = None
@@ -101,8 +102,11 @@ class Timeline(ABC):
         self.day += 1
         self.finished = self.day >= self.briefing.days
         if self._result_delay:
-            returned = held[0].used if len(held) > self._result_delay else 0
-            self._pending = read_only(self._pending + (result.used - returned))
+            self._awaited.append(result.used)
+            pending = self._pending + self._awaited[-1]
+            if len(self._awaited) > self._result_delay:
+                pending -= self._awaited.popleft()
+            self._pending = read_only(pending)
         while len(held) > (0 if self.finished else self._result_delay):
             due = held.popleft()
             for consumer in self.consumers:

@@ -49,9 +49,14 @@ class World:
         )
 
     @cached_property
+    def has_false_positives(self) -> bool:
+        """Whether a kit can read positive for someone who is not infected."""
+        return bool(np.any(self.specificity < 1))
+
+    @cached_property
     def has_perfect_tests(self) -> bool:
         """Whether every kit reads rightly."""
-        return bool(np.all(self.sensitivity == 1) and np.all(self.specificity == 1))
+        return bool(np.all(self.sensitivity == 1)) and not self.has_false_positives
 
     def chance_of_positive(self, infected: Any) -> Any:
         """The chance that a kit reads positive.
