@@ -114,7 +114,7 @@ def textbook() -> pd.DataFrame:
             rows[arms, name] = {
                 "million pulls a second": PULLS / ours / 1e6,
                 "× SMPyBandits (target 20)": seconds(trial) / ours if trial else np.nan,
-                "× xbandits (aim 2)": seconds(trials, 2) / TRIALS / ours if trials else np.nan,
+                "× xbandits (target 2)": seconds(trials, 2) / TRIALS / ours if trials else np.nan,
                 "× bare numba": seconds(partial(bare.pull, rule, means, PULLS)) / ours,
             }
     return pd.DataFrame(rows).T

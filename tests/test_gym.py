@@ -102,7 +102,7 @@ def test_misuse_is_named():
 
 
 def test_a_weekly_programme_stays_within_the_observation_space():
-    weekly = {"shipping": Shipping(every=7, transit=2), "uncertainty": {"uptake": (0, 0.1)}}
+    weekly = {"shipping": Shipping(every=7, transit=2), "uncertainty": {"uptake": (0, 1)}}
     env = AllocationEnv(Simulation(counties=["Bay", "Lee"], end="2020-06-20", **weekly))
     env.reset(seed=0)
     days = [env.step(np.ones(2))[0] for _ in range(10)]

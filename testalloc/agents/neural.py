@@ -89,8 +89,9 @@ class _Network:
     output_weights: Floats
 
     def predict(self, inputs: Floats) -> Floats:
-        hidden = inputs.clip(*self.seen) @ self.hidden_weights + self.hidden_offsets
-        return np.maximum(hidden, 0) @ self.output_weights
+        hidden = inputs.clip(*self.seen) @ self.hidden_weights
+        hidden += self.hidden_offsets  # in place, as fresh arrays this large are slow to get
+        return np.maximum(hidden, 0, out=hidden) @ self.output_weights
 
 
 class _NetworkInputs(ResultConsumer):

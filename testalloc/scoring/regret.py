@@ -61,7 +61,8 @@ class RegretScore(ScoringStrategy):
             )
             best, size = run.best_shipment(own), today.limits.box_size
             # One row serves for all replications, unless luck rounds it to whole boxes.
-            rows = self.briefing.replications if room or (best % size).any() else len(best)
+            is_shared = len(best) == 1 and not room and not (best % size).any()
+            rows = 1 if is_shared else self.briefing.replications
             shipped = today.limits.ship(best, rows, self._luck)
         if room is None:
             return shipped
