@@ -38,6 +38,7 @@ kits_per_day = [50, 400]
 agents = [{ name = "MODULE:Noting" }]
 scores = [{ name = "positives" }, { name = "regret" }, { name = "estimation-error" }]
 data = { counties = ["Lee", "Bay", "Polk"] }
+uncertainty = { saturation = [0.25, 0.8] }
 """
 # A job started in the background inherits a shell that ignores Ctrl-C.
 LAUNCH = """
@@ -46,7 +47,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 testalloc.cli.main()
 """
 WORKER = ("worker", "--no-nanny", "--nthreads", "1")
-TABLES = ("summary.csv", "daily.csv", "counties.csv")
+TABLES = ("summary.csv", "daily.csv", "counties.csv", "robustness.csv")
 needs_dask = pytest.mark.skipif(
     not importlib.util.find_spec("distributed"), reason="needs the cluster extra"
 )
