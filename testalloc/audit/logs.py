@@ -16,8 +16,10 @@ from testalloc.datasets.recognise.reading import Reading
 from testalloc.datasets.sources.publishers import SourceTable
 from testalloc.model.shipping import MOST_KITS
 from testalloc.places.county import County, labels
-from testalloc.tables.cells import parse_dates, parse_numbers, parse_sizes, refuse
+from testalloc.tables.cells import refuse
+from testalloc.tables.dates import parse_dates
 from testalloc.tables.limits import MAX_COUNTY_DAYS, check_count
+from testalloc.tables.numbers import parse_numbers, parse_sizes
 
 MOST_SUBJECTS = 1_000  # agents × cases; each takes a fit and 2,000 resamples
 MOST_DAYS = 20_000  # over 50 years, so a longer span means a mistyped date

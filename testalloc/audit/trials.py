@@ -12,9 +12,10 @@ from testalloc.audit.task import LARGEST, EscapeTask
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import naming, require, require_between, require_whole
 from testalloc.datasets.recognise.headers import find_column, require_column
-from testalloc.tables.cells import parse_numbers, refuse
+from testalloc.tables.cells import refuse
 from testalloc.tables.documents import source_name
 from testalloc.tables.limits import check_count
+from testalloc.tables.numbers import parse_numbers
 from testalloc.tables.reader import Source, read_table
 
 MOST_SUBJECTS = 20_000  # about a minute of fitting

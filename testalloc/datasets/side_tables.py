@@ -15,8 +15,10 @@ from testalloc.datasets.recognise.headers import expected, find_column, require_
 from testalloc.datasets.recognise.places import is_no_place
 from testalloc.places.census import MANHATTAN, NEW_YORK_CITY, OUTER_BOROUGHS, places
 from testalloc.places.county import County, labels
-from testalloc.tables.cells import parse_dates, parse_numbers, refuse
+from testalloc.tables.cells import refuse
+from testalloc.tables.dates import parse_dates
 from testalloc.tables.documents import source_name
+from testalloc.tables.numbers import parse_numbers
 from testalloc.tables.reader import Source, read_table
 
 _PERCENTILE = "RPL_THEME"  # how CDC's vulnerability file heads its percentiles, from 0 to 1

@@ -15,8 +15,8 @@ from testalloc.base.errors import InputError, NoRows, listing, require, suggest
 from testalloc.base.questions import Question, as_choices, asking
 from testalloc.base.spelling import header_key
 from testalloc.tables import limits
-from testalloc.tables.cells import parse_numbers
 from testalloc.tables.documents import Document, open_documents, reading, source_name
+from testalloc.tables.numbers import parse_numbers
 
 Source: TypeAlias = str | Path | pd.DataFrame
 # For each column, its header or the patterns that its header's key may fit.

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from testalloc import InputError
-from testalloc.tables.cells import parse_dates, parse_numbers
+from testalloc.tables.dates import parse_dates
+from testalloc.tables.numbers import parse_numbers
 
 
 def column(*cells, name="x"):

@@ -9,7 +9,7 @@ from testalloc.base.spelling import simplify
 from testalloc.base.vocabulary import pattern
 from testalloc.datasets.recognise.kinds import WEEKLY_GAP, is_kit_log
 from testalloc.datasets.recognise.layout import Layout
-from testalloc.tables.cells import MONTHS
+from testalloc.tables.dates import MONTHS
 
 
 @dataclass(frozen=True, eq=False)

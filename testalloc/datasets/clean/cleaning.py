@@ -23,7 +23,7 @@ from testalloc.datasets.recognise.places import covers_its_states
 from testalloc.datasets.recognise.reading import DROP, KEEP, Reading
 from testalloc.datasets.sources.publishers import SourceTable
 from testalloc.places.county import County
-from testalloc.tables.cells import PERIODS, period_of
+from testalloc.tables.dates import PERIODS, period_of
 
 
 @dataclass(frozen=True)

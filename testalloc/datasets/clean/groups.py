@@ -17,7 +17,7 @@ from testalloc.datasets.recognise.layout import Layout
 from testalloc.datasets.recognise.place_columns import say_the_same
 from testalloc.datasets.recognise.reading import EVERY, Reading
 from testalloc.places.county import County
-from testalloc.tables.cells import looks_like_dates, parse_dates
+from testalloc.tables.dates import looks_like_dates, parse_dates
 
 _DAY = ["place", "date"]
 _BAND = re.compile(r"\D*?(\d+)\D*?(?:[-–_]|to)\D*(\d+)\D*|\D*(\d+) ?\+\D*")

@@ -11,8 +11,10 @@ from testalloc.base.vocabulary import pattern
 from testalloc.datasets.recognise.headers import COUNT_ROLES
 from testalloc.datasets.recognise.layout import Layout
 from testalloc.datasets.recognise.reading import Reading
-from testalloc.tables.cells import parse_dates, parse_numbers, parse_sizes, refuse, withheld_up_to
+from testalloc.tables.cells import refuse
+from testalloc.tables.dates import parse_dates
 from testalloc.tables.limits import MAX_GAP_DAYS
+from testalloc.tables.numbers import parse_numbers, parse_sizes, withheld_up_to
 
 MERGED_CELLS = "If cells are merged, unmerge them and fill every row"
 BASIS, MODELLED = "basis", "modelled"  # a column, and its mark for rows whose tests are estimates

@@ -14,8 +14,8 @@ from testalloc.datasets.sources.publishers import open_totals
 from testalloc.places.census import us_state
 from testalloc.places.county import County, labels
 from testalloc.places.names import Directory, fips_code, match_counties
-from testalloc.tables.cells import parse_sizes
 from testalloc.tables.documents import source_name
+from testalloc.tables.numbers import parse_sizes
 from testalloc.tables.reader import Source, read_table
 
 Sizes: TypeAlias = Mapping[str, float] | Source

@@ -17,7 +17,7 @@ from testalloc.datasets.recognise.headers import (
 )
 from testalloc.datasets.recognise.reading import EVERY, Reading
 from testalloc.datasets.recognise.reshape import named_column, reshape
-from testalloc.tables.cells import looks_like_dates
+from testalloc.tables.dates import looks_like_dates
 
 _SAMPLE = 200  # cells that are enough to show what a column holds
 

@@ -13,7 +13,7 @@ from testalloc.datasets.recognise.reading import EVERY, Reading, as_list
 from testalloc.places.census import find_state, us_counties
 from testalloc.places.names import Directory
 from testalloc.tables import limits
-from testalloc.tables.cells import parse_dates
+from testalloc.tables.dates import parse_dates
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE_IN_HEADER = re.compile(

@@ -20,8 +20,9 @@ from testalloc.datasets.clean.rows import BASIS, MODELLED
 from testalloc.datasets.recognise.reading import Reading
 from testalloc.places.census import us_counties
 from testalloc.places.names import Directory
-from testalloc.tables.cells import parse_dates, parse_numbers
+from testalloc.tables.dates import parse_dates
 from testalloc.tables.documents import Document, reading
+from testalloc.tables.numbers import parse_numbers
 from testalloc.tables.reader import json_records, read_table
 
 _REPLY = re.compile(r"\d{8}\.json", re.IGNORECASE)
