@@ -3,7 +3,8 @@
 import numpy as np
 
 from testalloc.agents.forecast.features import EFFECTS, Features, Volume
-from testalloc.agents.forecast.filter import Filter, Step, diagonal
+from testalloc.agents.forecast.filter import Filter, Step
+from testalloc.agents.forecast.matrices import diagonal
 from testalloc.agents.forecast.noise import Dispersion, Fading, Pace
 from testalloc.agents.forecast.tuning import Tuning, column, side_by_side
 from testalloc.base.arrays import Floats

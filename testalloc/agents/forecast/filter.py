@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from testalloc.agents.forecast.matrices import diagonal, inverse, times
 from testalloc.base.arrays import Floats
 from testalloc.kernels import kernel, reordered, row_of
 
@@ -67,7 +68,7 @@ class Filter:
         self._prior_mean = mean
         self.mean: Floats = mean + np.zeros((replications, size))
         self.covariance: Floats = diagonal(spread**2) + np.zeros((replications, size, size))
-        self._precision: Floats = _inverse(self.covariance)
+        self._precision: Floats = inverse(self.covariance)
         self.own_mean: Floats = np.zeros((replications, 2, counties))
         self.own_covariance: Floats = np.zeros((replications, 2, 2, counties))
         self.own_covariance += diagonal(own_spread**2)[..., None]
@@ -76,10 +77,10 @@ class Filter:
 
     def advance(self, step: Step) -> None:
         """Move on in time."""
-        carried = _times(self.covariance, step.move.mT).mT.copy()
+        carried = times(self.covariance, step.move.mT).mT.copy()
         self.mean = self._mean_after(step)
-        self.covariance = _times(carried, step.move.mT) + step.noise
-        self._precision = _inverse(self.covariance)
+        self.covariance = times(carried, step.move.mT) + step.noise
+        self._precision = inverse(self.covariance)
         # Loadings were on the old coefficients; this is those coefficients' regression on the new.
         looking_back = (self._precision @ carried).astype(LOADING)
         fading = step.kept.astype(LOADING)[:, :, None, None]
@@ -117,7 +118,7 @@ class Filter:
             weighted -= part[:, None] * weighted.sum(axis=2, keepdims=True)
             slope = slope - part * slope.sum(axis=1, keepdims=True)
         self._precision += weighted @ view.loading.mT
-        self.covariance = _inverse(self._precision)
+        self.covariance = inverse(self._precision)
         shift = (self.covariance @ (view.loading @ slope.astype(LOADING)[..., None]))[..., 0]
         self.mean += shift
         own = self.own_mean, self.own_covariance, self.loading
@@ -126,12 +127,10 @@ class Filter:
         )
 
     def _mean_after(self, step: Step) -> Floats:
-        return (
-            self._prior_mean + _times((self.mean - self._prior_mean)[:, None], step.move.mT)[:, 0]
-        )
+        return self._prior_mean + times((self.mean - self._prior_mean)[:, None], step.move.mT)[:, 0]
 
     def _view(self, design: Floats, moved: Floats, mean: Floats, kept: Floats) -> View:
-        shared_part = _times(mean[:, None], design)[:, 0]
+        shared_part = times(mean[:, None], design)[:, 0]
         view = View(shared_part, np.empty_like(self.loading[:, 0]), np.empty_like(shared_part))
         own = self.own_mean, self.own_covariance, _flat(self.loading)
         outputs = view.mean, view.own_variance, _flat(view.loading)
@@ -147,58 +146,9 @@ def variances(loading: Floats, covariance: Floats, shares: Floats) -> tuple[Floa
     return outputs[0], outputs[1]
 
 
-def diagonal(values: Floats) -> Floats:
-    """A diagonal matrix for each row."""
-    return values[..., None] * np.eye(values.shape[-1])
-
-
 def _flat(loading: Floats) -> Floats:
     """With coefficients and counties on one axis, as a long loop vectorises better."""
     return loading.reshape(*loading.shape[:-2], -1)
-
-
-def _times(left: Floats, right: Floats) -> Floats:
-    """`left @ right`, as one large product if all replications share the matrix on the right."""
-    if len(right) > 1:
-        return left @ right
-    return (left.reshape(-1, left.shape[2]) @ right[0]).reshape(*left.shape[:2], -1)
-
-
-def _inverse(matrices: Floats) -> Floats:
-    # With replications last, one arithmetic instruction serves several of them.
-    inverse = matrices.transpose(1, 2, 0).copy()
-    _invert(inverse, np.empty_like(inverse[0]))
-    return np.ascontiguousarray(inverse.transpose(2, 0, 1))
-
-
-@kernel
-def _invert(matrix: Floats, column: Floats) -> None:
-    """Invert covariance matrices in place, by sweeping each pivot out of their lower triangles.
-
-    On a block's small matrices this takes a seventh of the time of `np.linalg.inv`.
-    """
-    size, each = len(matrix), range(matrix.shape[2])
-    for pivot in range(size):
-        scale = matrix[pivot, pivot]
-        for r in each:
-            scale[r] = -1 / scale[r]
-        for i in range(size):
-            entry = matrix[max(i, pivot), min(i, pivot)]
-            for r in each:
-                column[i, r] = entry[r]
-        for i in range(size):
-            if i != pivot:
-                factor = matrix[max(i, pivot), min(i, pivot)]
-                for r in each:
-                    factor[r] *= -scale[r]
-                for j in range(i + 1):
-                    target, source = matrix[i, j], column[j]
-                    for r in range(len(target) if j != pivot else 0):
-                        target[r] -= factor[r] * source[r]
-    for i in range(size):
-        for j in range(i + 1):
-            for r in each:
-                matrix[i, j, r] = matrix[j, i, r] = -matrix[i, j, r]
 
 
 @reordered
