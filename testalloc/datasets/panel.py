@@ -11,13 +11,18 @@ from testalloc.base.arrays import Floats
 from testalloc.base.errors import listing, require
 from testalloc.datasets import rates
 from testalloc.datasets.clean.reports import Reports
-from testalloc.datasets.clean.rows import BASIS, MODELLED
+from testalloc.datasets.clean.rows import BASIS
 from testalloc.datasets.clean.series import daily_counts
-from testalloc.datasets.provenance import SYNTHETIC, Provenance
+from testalloc.datasets.provenance import (
+    BASES,
+    MEASURED,
+    MODELLED,
+    NO_REPORTS,
+    SYNTHETIC,
+    Provenance,
+)
 from testalloc.datasets.recency import LATE_DAYS, SILENT_DAYS, incomplete_days
 from testalloc.places.county import County, labels, populations
-
-MEASURED, NO_REPORTS = "measured", "no reports"
 
 _SILENT, _INCOMPLETE = "No recent results", "The last days look incomplete"
 _BY_DAY = ("dates", "positives", "tests", "study_rates", "estimated", "unreported")
@@ -160,7 +165,7 @@ class Panel:
         if self.estimated is not None:
             modelled |= rates.trailing_sum(self.estimated) > 0
         modelled |= self.study_rates is not None
-        names = np.array([MEASURED, MODELLED, NO_REPORTS], dtype=object)
+        names = np.array(BASES, dtype=object)
         return self._by_day(names[np.where(self._stopped, 2, modelled)])
 
     @cached_property

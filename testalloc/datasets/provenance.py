@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 SYNTHETIC = "Synthetic data"  # how the credit of made-up data begins
+# What a rate can rest on. Saved runs hold places in this tuple, so its order is fixed.
+BASES = MEASURED, MODELLED, NO_REPORTS = "measured", "modelled", "no reports"
 
 
 @dataclass(frozen=True)

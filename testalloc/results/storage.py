@@ -16,9 +16,8 @@ import pandas as pd
 from testalloc.base.csv_files import basis_column, write_csv
 from testalloc.base.errors import InputError, require
 from testalloc.base.folders import reading_outputs, replacing_outputs
-from testalloc.datasets.provenance import Provenance
+from testalloc.datasets.provenance import BASES, Provenance
 from testalloc.engine.tally import Tally
-from testalloc.model.evaluators.base import BASES
 from testalloc.model.uncertainty import Draws
 from testalloc.places.county import County
 from testalloc.results.about import AgentInfo, ScoreInfo

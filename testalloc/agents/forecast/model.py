@@ -12,6 +12,7 @@ from testalloc.agents.forecast.noise import Dispersion, Weekdays
 from testalloc.agents.forecast.tuning import Tuning, column
 from testalloc.base.arrays import Floats
 from testalloc.datasets.rates import WINDOW
+from testalloc.datasets.recency import SILENT_DAYS
 from testalloc.model.consumers import Result
 from testalloc.model.parts import Briefing
 from testalloc.model.world import World
@@ -23,7 +24,6 @@ MOST_SATURATION = 0.95
 
 _KIT_SWING = 0.15  # how far all kits' yield may stray, on a day, from what routine counts imply
 _KIT_NOISE = 0.05  # a county's daily wobble, so that no number of kits makes its rate certain
-_SILENT_DAYS = 14  # longer than any regular gap between reports
 _LEAST_VARIANCE = 1e-6  # a lone county's difference from the mean has none
 
 
@@ -82,7 +82,7 @@ class RateModel:
     def has_routine_counts(self) -> bool:
         """Whether routine counts have come in, and have not stopped while results go on."""
         last = self._last_routine
-        return last is not None and (self._day or 0) - last <= 2 * _SILENT_DAYS
+        return last is not None and (self._day or 0) - last <= 2 * SILENT_DAYS
 
     def forecast(self, day: int, volume: Volume, shares: Floats) -> Forecast:
         """The rates on a day, if routine testing stays as it is.
@@ -169,7 +169,7 @@ class RateModel:
         days = 1 if self._last_routine is None else day - self._last_routine
         self._last_routine = day
         self._last_heard = np.where(reported, day, self._last_heard)
-        silent = day - self._last_heard > _SILENT_DAYS
+        silent = day - self._last_heard > SILENT_DAYS
         if silent.any():
             self._filter.fade(np.where(silent, np.exp(-days / self._dynamics.own_days[:, 1:]), 1))
 

@@ -8,6 +8,7 @@ import pandas as pd
 from testalloc.base.errors import listing, require
 from testalloc.base.spelling import phrase, simplify
 from testalloc.base.vocabulary import pattern
+from testalloc.datasets.provenance import MODELLED
 from testalloc.datasets.recognise.headers import COUNT_ROLES
 from testalloc.datasets.recognise.layout import Layout
 from testalloc.datasets.recognise.reading import Reading
@@ -17,7 +18,7 @@ from testalloc.tables.limits import MAX_GAP_DAYS
 from testalloc.tables.numbers import parse_numbers, parse_sizes, withheld_up_to
 
 MERGED_CELLS = "If cells are merged, unmerge them and fill every row"
-BASIS, MODELLED = "basis", "modelled"  # a column, and its mark for rows whose tests are estimates
+BASIS = "basis"  # a column that marks rows whose tests are estimates as `MODELLED`
 
 _SMALL_COUNT = 100  # no publisher calls a larger count small enough to withhold
 _SMALLEST_SHOWN = range(3, 21)  # publishers show counts from 3, 5, 6, 8, 10, 11 or 20

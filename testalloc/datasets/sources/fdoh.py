@@ -16,7 +16,8 @@ from testalloc.base.errors import require
 from testalloc.base.shrinkage import shrunk
 from testalloc.base.spelling import simplify
 from testalloc.datasets.clean.repair import from_cumulative
-from testalloc.datasets.clean.rows import BASIS, MODELLED
+from testalloc.datasets.clean.rows import BASIS
+from testalloc.datasets.provenance import MODELLED
 from testalloc.datasets.recognise.reading import Reading
 from testalloc.places.census import us_counties
 from testalloc.places.names import Directory

@@ -21,8 +21,6 @@ from testalloc.places.county import County
 if TYPE_CHECKING:
     import pandas as pd
 
-BASES = ("measured", "modelled", "no reports")
-
 
 class TestKitEvaluator(Part, ABC):
     """The source of true rates. Write `positive_rates`; the rest has defaults.

@@ -9,9 +9,9 @@ import pandas as pd
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import InputError, require
 from testalloc.datasets import Panel
-from testalloc.datasets.provenance import Provenance
+from testalloc.datasets.provenance import BASES, Provenance
 from testalloc.datasets.rates import WINDOW
-from testalloc.model.evaluators.base import BASES, TestKitEvaluator
+from testalloc.model.evaluators.base import TestKitEvaluator
 from testalloc.places.county import County, labels
 from testalloc.places.names import match_counties
 
