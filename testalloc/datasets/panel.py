@@ -13,6 +13,7 @@ from testalloc.datasets import rates
 from testalloc.datasets.clean.reports import Reports
 from testalloc.datasets.clean.rows import BASIS
 from testalloc.datasets.clean.series import daily_counts
+from testalloc.datasets.doubts import OPENINGS, on_incomplete_days, on_late_places
 from testalloc.datasets.provenance import (
     BASES,
     MEASURED,
@@ -24,7 +25,6 @@ from testalloc.datasets.provenance import (
 from testalloc.datasets.recency import LATE_DAYS, SILENT_DAYS, incomplete_days
 from testalloc.places.county import County, labels, populations
 
-_SILENT, _INCOMPLETE = "No recent results", "The last days look incomplete"
 _BY_DAY = ("dates", "positives", "tests", "study_rates", "estimated", "unreported")
 
 
@@ -78,7 +78,7 @@ class Panel:
         Args:
             reports: The counts that it was made from.
         """
-        earlier = (note for note in self.notes if not note.startswith((_SILENT, _INCOMPLETE)))
+        earlier = (note for note in self.notes if not note.startswith(OPENINGS))
         panel = replace(self, notes=(*earlier, *self._on_last_days))
         object.__setattr__(panel, "_reports", reports)
         return panel
@@ -265,23 +265,9 @@ class Panel:
 
     @cached_property
     def _on_last_days(self) -> tuple[str, ...]:
-        sentences = []
-        if (late := self._ages > LATE_DAYS).any():
-            ages = (
-                f"{name} (its last are {(self.dates[-1] - day).days} days old, from {day.date()})"
-                if pd.notna(day)
-                else f"{name} (none at all)"
-                for name, day in self.last_results[late].items()
-            )
-            sentences.append(f"{_SILENT} have come from {listing(ages)}.")
-        if (incomplete := np.isnan(self.complete_tests) & ~np.isnan(self.tests)).any():
-            names = np.compress(incomplete.any(axis=0), labels(self.counties))
-            first = self.dates[incomplete.any(axis=1)][0].date()
-            sentences.append(
-                f"{_INCOMPLETE} for {listing(names)}, from {first}: many results have yet to be "
-                "reported. A plan leaves those days out."
-            )
-        return tuple(sentences)
+        late = self.last_results[self._ages > LATE_DAYS]
+        incomplete = self._by_day(np.isnan(self.complete_tests) & ~np.isnan(self.tests))
+        return (*on_late_places(late, self.dates[-1]), *on_incomplete_days(incomplete))
 
     @property
     def _ages(self) -> np.ndarray:
