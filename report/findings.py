@@ -26,7 +26,7 @@ def stacked(states: ByState, table: Callable[[ta.Results], pd.DataFrame]) -> pd.
 
 def ranges(states: ByState, score: str = FOUND) -> pd.DataFrame:
     """Each agent's gain over the baseline, with its range over the uncertain assumptions."""
-    return stacked(states, lambda r: r.robustness[r.robustness["score"] == score])
+    return stacked(states, lambda r: r.robustness.loc[lambda table: table["score"] == score])
 
 
 def gains(states: ByState, score: str = FOUND) -> pd.Series:

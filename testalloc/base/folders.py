@@ -162,7 +162,9 @@ def _protect_edits(folder: Path, checksums: Mapping[str, int | None]) -> None:
     edited = [
         name
         for name, checksum in checksums.items()
-        if (folder / name).exists() and checksum not in (None, _checksum(folder / name))
+        if checksum is not None
+        and (folder / name).exists()
+        and checksum != _checksum(folder / name)
     ]
     require(
         not edited,

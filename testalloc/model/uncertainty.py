@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from testalloc.base.arrays import Counts, Floats
+from testalloc.base.arrays import Counts, Floats, read_only
 
 Ranges = Mapping[str, tuple[float, float]]
 Settings = TypeVar("Settings")
@@ -122,6 +123,7 @@ class Draws:
         }
 
 
+@lru_cache(maxsize=8)  # pairing takes 0.1 s, and each case of a sweep asks for the same points
 def _even_points(settings: int, count: int, seed: int) -> Floats:
     """A row of places from 0 to 1 for each setting."""
     points = (np.arange(count)[None] + 0.5) / count
@@ -132,7 +134,7 @@ def _even_points(settings: int, count: int, seed: int) -> Floats:
         points = cube.random(count).T
     if 1 < count < _FEWEST_DRAWS:  # too few to reach 5% and 95% unless they are moved apart
         points = 0.5 + (points - 0.5) * 0.9 / (1 - 1 / count)
-    return points
+    return read_only(points)
 
 
 def within_ranges(settings: Settings, ranges: Ranges) -> Settings:

@@ -112,7 +112,8 @@ def _both(
                 panels.append(
                     _panel(table, {k: v for k, v in settings.items() if k not in _LAYOUT})
                 )
-    return _as_of(panels[0], parse_day(reading.get("end"), "end")), panels[1]
+    end = parse_day(reading.get("end"), "end")
+    return _as_of(panels[0], end) if end else panels[0], panels[1]
 
 
 def _refuse_misspellings(own: Panel, usual: Panel, named: Sequence[str]) -> None:
@@ -134,10 +135,11 @@ def _sites(
     states = {county.state for panel in panels for county in panel.counties if county.fips}
     state = reading.get("state") or (states.pop() if len(states) == 1 else None)
     in_state = us_counties(state) if state else ()
+    census = Directory(in_state)
     sites: list[County] = []
     named = named if panels else [*(reading.get("counties") or ()), *named]
     for group in [*(panel.counties for panel in panels), *([County(name)] for name in named)]:
-        directory, census = Directory(sites.copy()), Directory(in_state)
+        directory = Directory(sites.copy())
         for site in group:
             if position_of(site, directory) is None:
                 match = None if site.fips else position_of(site, census)

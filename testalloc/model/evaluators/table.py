@@ -21,6 +21,8 @@ _SHARED = {
     "dates",
     "_history",
     "_rates",
+    "_real_positives",
+    "_real_tests",
     "_tests",
     "_positives",
     "_published",
