@@ -22,15 +22,11 @@ SATURATIONS = (0.25, 0.5, 0.8)
 OWN_RIVALS = ["plug-in", "neural"]
 
 
-def has_populations(panel: ta.Panel) -> bool:
-    return all(county.population for county in panel.counties)
-
-
 def published_rules(panel: ta.Panel) -> list[ta.Agent]:
     """Each at its defaults, and again as `tune_rivals.py` would set it."""
     agents = [AGENTS.find(name)() for name in PUBLISHED]
     agents += [AGENTS.find(name)(**best, label=f"{name}, tuned") for name, best in TUNED.items()]
-    return agents + [ta.PopulationAgent()] * has_populations(panel)
+    return agents + [ta.PopulationAgent()] * panel.has_populations
 
 
 def means(
@@ -59,7 +55,7 @@ def shares_of_gain(regions: dict[str, ta.Panel]) -> pd.DataFrame:
     """Of the clairvoyant's gain over the usual shares: by population, or else by routine tests."""
     rows = {}
     for region, panel in regions.items():
-        usual = ta.PopulationAgent() if has_populations(panel) else ta.TestVolumeAgent()
+        usual = ta.PopulationAgent() if panel.has_populations else ta.TestVolumeAgent()
         informed = ta.ForecastAgent(public_data=True, label="with routine counts")
         agents = [ta.ForecastAgent(), informed, ta.PlugInAgent(), usual, ta.ClairvoyantAgent()]
         for calendar in mondays, from_stock:

@@ -12,7 +12,7 @@ from testalloc.base.errors import require_between
 from testalloc.base.shrinkage import shrunk
 from testalloc.model.consumers import Result
 from testalloc.model.today import Today
-from testalloc.model.world import USUAL_SATURATION, World, dilution, require_saturation
+from testalloc.model.world import USUAL_SATURATION, dilution, require_saturation
 
 
 @dataclass(eq=False)
@@ -58,7 +58,7 @@ class PlugInAgent(LearningAgent):
         briefing = self.briefing
         # The evidence is not weighted, because `best_shipment` applies the weights.
         self.evidence = Evidence(briefing.shape, self.discount or 1, self.window)
-        self._test = World(sensitivity=briefing.sensitivity, specificity=briefing.specificity)
+        self._test = briefing.test
         self._routine_tests: dict[int, Floats | None] = {}
 
     def begin_day(self, today: Today) -> None:

@@ -165,5 +165,5 @@ def written(table: Table, input: Inputs) -> str:
 
 
 def _possible(table: Table, classes: Mapping[str, Any], names: Iterable[str]) -> list[str]:
-    known = table.has_populations
+    known = table.panel.has_populations
     return [name for name in dict.fromkeys(names) if known or not classes[name].needs_populations]

@@ -24,8 +24,3 @@ class Table:
     def file(self) -> Path | None:
         """The upload; None for the synthetic sample."""
         return self.arguments.get("source")
-
-    @property
-    def has_populations(self) -> bool:
-        """Whether every place's population is known."""
-        return all(county.population for county in self.panel.counties)

@@ -46,10 +46,13 @@ def show_results(results: Results) -> None:
         _show_setting(boards[0], f"The first {boards[0].case_noun}: ")
     if len(results.cases) > 1:
         _show_sweep(results, boards)
+    supply = across.SupplyCurve(results) if across.SupplyCurve.is_swept(results) else None
+    if supply:
+        _show(supply.table(words.marked))
     say()
     _say(glossary.reading(results), "dim")
     say()
-    _show_finding(results, boards[0])
+    _show_finding(results, boards[0], supply)
 
 
 def _show_setting(board: Scoreboard, opening: str = "") -> None:
@@ -111,11 +114,9 @@ def _show_sweep(results: Results, boards: list[Scoreboard]) -> None:
             _show(across.extremes(results, score, words.marked))
     elif len(results.cases) > _CASES_IN_FULL:
         _show(across.side_by_side(boards, results.lead_score, words.marked))
-    if across.SupplyCurve.is_swept(results):
-        _show(across.SupplyCurve(results).table(words.marked))
 
 
-def _show_finding(results: Results, board: Scoreboard) -> None:
+def _show_finding(results: Results, board: Scoreboard, supply: across.SupplyCurve | None) -> None:
     score, sentences = results.lead_score, []
     if len(results.cases) > 1 and not standings.no_winner(board.case):
         board = findings.example(results)
@@ -126,8 +127,8 @@ def _show_finding(results: Results, board: Scoreboard) -> None:
                 f"The cost: {findings.quoted(board.case, agent)} is {'; '.join(costs)}."
             )
     sentences += findings.qualifications(board, score)
-    if across.SupplyCurve.is_swept(results):
-        sentences.append(f"How many kits: {across.SupplyCurve(results).sentence()}")
+    if supply:
+        sentences.append(f"How many kits: {supply.sentence()}")
     _say(headline := findings.headline(results, score), "bold")
     for sentence in sentences:
         _say(sentence)

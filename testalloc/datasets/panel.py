@@ -92,7 +92,7 @@ class Panel:
         if self.study_rates is not None:
             return self._by_day(self.study_rates)
         measured = rates.measured_rates(self.positives, self.tests)
-        if np.isnan(self.tests).all() or (self._has_populations and np.isnan(measured).any()):
+        if np.isnan(self.tests).all() or (self.has_populations and np.isnan(measured).any()):
             people = populations(self.counties, "A table of cases without tests")
             modelled = rates.modelled_rates(self.positives, people)
             measured = np.where(self._tests_reported[:, None], measured, modelled)
@@ -144,7 +144,7 @@ class Panel:
     @cached_property
     def last_results(self) -> pd.Series:
         """The date of each county's last test, or last report of cases alone; NaT if none."""
-        cases_alone = ~self._tests_reported[:, None] & ~self._stopped & self._has_populations
+        cases_alone = ~self._tests_reported[:, None] & ~self._stopped & self.has_populations
         active = np.where(cases_alone, True, self.tests > 0)
         last = self.dates[len(self.dates) - 1 - active[::-1].argmax(axis=0)]
         return pd.Series(last.where(active.any(axis=0)), labels(self.counties), name="last_result")
@@ -172,7 +172,7 @@ class Panel:
     def modelled(self) -> tuple[str, ...]:
         """What is modelled and not measured, as sentences for every output to print."""
         shown = slice(self.lead_in, None)
-        untested = ~self._tests_reported[shown] & self._has_populations
+        untested = ~self._tests_reported[shown] & self.has_populations
         uncounted = np.isnan(rates.trailing_mean(self.tests)[shown]) & ~self._stopped[shown]
         uncounted &= [bool(county.population) for county in self.counties]
         sentences = []
@@ -285,7 +285,8 @@ class Panel:
         }
 
     @property
-    def _has_populations(self) -> bool:
+    def has_populations(self) -> bool:
+        """Whether every place's population is known."""
         return all(county.population for county in self.counties)
 
     @property

@@ -10,6 +10,7 @@ import numpy as np
 
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import require
+from testalloc.model.world import World
 from testalloc.places.county import County
 
 
@@ -65,6 +66,11 @@ class Briefing:
         """Whether any kit may go unused on the day that it ships."""
         waits = self.every > 1 or self.transit > 0 or self.capacity is not None
         return waits or bool(np.any(self.uptake < 1))
+
+    @property
+    def test(self) -> World:
+        """A world with the stated accuracy of the kits, for reading their results."""
+        return World(sensitivity=self.sensitivity, specificity=self.specificity)
 
     def date(self, day: int) -> datetime.date:
         """The date of a day of the run."""
@@ -153,7 +159,12 @@ def describe(name: str, parameters: dict[str, Any]) -> str:
     return f"{name}({settings})" if settings else name
 
 
-def _kind(part: Named) -> str:
+def kind_of(part: Named) -> str:
+    """The name of an agent or score, whatever its label.
+
+    Args:
+        part: The agent or score.
+    """
     return part.name or type(part).__name__
 
 
@@ -161,13 +172,13 @@ def labelled(parts: Sequence[Named], kind: str) -> dict[str, Any]:
     """Parts by label. Unlabelled parts that share a name are told apart by their parameters."""
     by_label: dict[str, Named] = {}
     for part in parts:
-        twins = [other for other in parts if _kind(other) == _kind(part) and not other.label]
+        twins = [other for other in parts if kind_of(other) == kind_of(part) and not other.label]
         differing = {
             key: value
             for key, value in part.parameters.items()
             if any(repr(twin.parameters.get(key)) != repr(value) for twin in twins)
         }
-        label = part.label or describe(_kind(part), differing)
+        label = part.label or describe(kind_of(part), differing)
         require(label not in by_label, f"Two {kind}s are called {label!r}; give each a label.")
         by_label[label] = part
     return by_label

@@ -13,7 +13,6 @@ from testalloc.model.limits import Limits
 from testalloc.model.parts import Briefing
 from testalloc.model.shipping import MOST_KITS, Shipping, usual_shares
 from testalloc.model.today import Today
-from testalloc.model.world import World
 from testalloc.planning.bounds import Bounds, find_bounds, without_guard_rails
 from testalloc.planning.learning import Knowledge
 from testalloc.planning.site_facts import SiteFacts
@@ -68,7 +67,7 @@ class Situation:
         """What kits are forecast to find."""
         known, briefing = self.knowledge, self._briefing
         daily = known.history.routine_tests
-        test = World(sensitivity=briefing.sensitivity, specificity=briefing.specificity)
+        test = briefing.test
         tests = None if daily is None else briefing.every * daily
         return Yields(known.outlook.rate, tests, known.saturation, test, self.facts.held)
 

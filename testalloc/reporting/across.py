@@ -142,8 +142,7 @@ def leading(results: Results, agents: list[str]) -> list[str]:
 def _means(results: Results, score: str) -> pd.DataFrame:
     """A row for each case that has the score, and a column for each agent, best first."""
     cases = standings.cases_with(results, score)
-    rows = [dict(zip(c.agents, c.values(score).mean(axis=1), strict=True)) for c in cases]
-    means = pd.DataFrame(rows)
+    means = standings.means(cases, score)
     order = (-cases[0].scores[score].sign * means.mean()).sort_values(kind="stable")
     return means[order.index]
 

@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike
 
 from testalloc.base.arrays import Floats
 from testalloc.reporting import shading, words
+from testalloc.reporting.colours import ACCENT
 from testalloc.reporting.geography import Atlas
 
-ACCENT = "#0072b2"
 NO_VALUE = "#d5d9de"
 # Five steps of two of Cynthia Brewer's scales, YlGnBu and YlOrRd.
 KITS_COLOURS = ("#ffffcc", "#a1dab4", "#41b6c4", "#2c7fb8", "#253494")

@@ -9,6 +9,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+import pandas as pd
+
 from testalloc.base.errors import require_choice
 from testalloc.model.today import Sees
 from testalloc.results import Case, Results, comparison, robustness
@@ -120,3 +122,14 @@ def frontier(case: Case, first: str, second: str) -> list[str]:
     on_frontier = comparison.pareto(case, first, second)["on_frontier"]
     order = case.values(first).mean(axis=1).argsort(kind="stable")
     return [case.agents[row] for row in order if on_frontier[row]]
+
+
+def means(cases: Sequence[Case], score: str) -> pd.DataFrame:
+    """A row for each case, and a column for each agent.
+
+    Args:
+        cases: Each must have the score.
+        score: Its label.
+    """
+    rows = [dict(zip(c.agents, c.values(score).mean(axis=1), strict=True)) for c in cases]
+    return pd.DataFrame(rows)

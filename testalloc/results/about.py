@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, Self
 
 import testalloc
+from testalloc.model.parts import kind_of
 
 
 @cache
@@ -67,7 +68,7 @@ class ScoreInfo:
 
 def _words(part: Any, parameters: dict[str, Any]) -> tuple[str, str, str]:
     title, description = part.in_words(parameters)
-    return part.name or type(part).__name__, title or part.title, description or part.description
+    return kind_of(part), title or part.title, description or part.description
 
 
 def _plain(parameters: dict[str, Any]) -> dict[str, Any]:

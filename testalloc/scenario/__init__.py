@@ -12,7 +12,7 @@ from charset_normalizer import from_bytes
 from testalloc.base.errors import InputError, listing, require, require_choice, suggest
 from testalloc.base.files import user_path
 from testalloc.model.evaluators.feedback import FeedbackTestKitEvaluator
-from testalloc.model.parts import Named, labelled
+from testalloc.model.parts import Named, kind_of, labelled
 from testalloc.results import Results
 from testalloc.scenario import grid
 from testalloc.scenario.building import Builder
@@ -135,7 +135,7 @@ def _still_true(
 
 
 def _described(label: str, part: Named) -> dict[str, Any]:
-    return {"name": part.name or type(part).__name__, "label": label} | part.parameters
+    return {"name": kind_of(part), "label": label} | part.parameters
 
 
 def _read(path: Path) -> dict[str, Any]:

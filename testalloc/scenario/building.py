@@ -13,7 +13,7 @@ from testalloc.datasets.sources import is_local_path
 from testalloc.model.evaluators.base import TestKitEvaluator
 from testalloc.model.evaluators.feedback import Feedback, FeedbackTestKitEvaluator
 from testalloc.model.evaluators.table import PandasTestKitEvaluator
-from testalloc.model.parts import describe
+from testalloc.model.parts import describe, kind_of
 from testalloc.model.shipping import Shipping
 from testalloc.model.stock import Stock
 from testalloc.model.world import World
@@ -163,7 +163,7 @@ class Builder:
         for chosen in combinations(swept):
             built = self._build(catalog, part.name, given | chosen)
             if part.label or chosen:
-                built.label = describe(part.label or built.name or type(built).__name__, chosen)
+                built.label = describe(part.label or kind_of(built), chosen)
             yield built
 
     def _build(self, catalog: Catalog, name: str, given: Mapping[str, Any] | None) -> Any:

@@ -10,6 +10,7 @@ import numpy as np
 from testalloc.base.arrays import Floats
 from testalloc.base.errors import require, require_between
 from testalloc.model.environment import Environment, Outcome
+from testalloc.model.parts import kind_of
 from testalloc.places.by_county import ByCounty, by_county, named
 from testalloc.scoring.base import ScoringStrategy, by_replication
 
@@ -78,7 +79,7 @@ class WeightedScore(ScoringStrategy):
         title, description = score.in_words(score.parameters)
         # These are class attributes of most scores; here they follow the score that is weighted.
         vars(self).update(
-            name=f"weighted-{score.name or type(score).__name__}",
+            name=f"weighted-{kind_of(score)}",
             title=title and f"{title}, weighted",
             goal=score.goal and f"{score.goal}, weighted by priority",
             description=f"{description} Each county's part is multiplied by its weight.".strip(),

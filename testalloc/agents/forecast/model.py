@@ -59,7 +59,7 @@ class RateModel:
     ) -> None:
         self._features, self._tuning = features, tuning
         self._can_saturate = briefing.can_saturate
-        self._kit = World(sensitivity=briefing.sensitivity, specificity=briefing.specificity)
+        self._kit = briefing.test
         self._dynamics = Dynamics(briefing.shape, features, tuning, saturation)
         self._filter, self._weekdays = self._dynamics.new_filter(), Weekdays()
         self._dispersion = Dispersion(briefing.shape, prior_days=5, days=80, least=0.1)

@@ -135,8 +135,7 @@ def _records(results: Results, cases: list[Case], score: str, agents: list[str])
 
 def _means(results: Results, cases: list[Case], score: str) -> tuple[pd.DataFrame, bool]:
     """Means by case and agent: as changes from the baseline, unless that is next to nothing."""
-    rows = [dict(zip(c.agents, c.values(score).mean(axis=1), strict=True)) for c in cases]
-    means = pd.DataFrame(rows)
+    means = standings.means(cases, score)
     base = means.get(results.baseline, pd.Series(np.nan, means.index))
     changes = means.sub(base, axis=0).div(base.abs(), axis=0)
     relative = all(map(words.percent, changes.abs().max(axis=1)))
