@@ -74,7 +74,6 @@ class Agent(Named, ResultConsumer, ABC):
         today: Today,
         rates: Floats,
         saturation: float | Floats,
-        routine_tests: Floats | None = None,
     ) -> Floats:
         """The request that would find the most, if these rates and this saturation were true.
 
@@ -84,10 +83,8 @@ class Agent(Named, ResultConsumer, ABC):
             today: What the agent was shown.
             rates: Each county's positivity, for all replications or for each.
             saturation: For all replications, or shaped (replications, 1).
-            routine_tests: Tests a day, in place of today's.
         """
-        tests = today.routine_tests if routine_tests is None else routine_tests
-        return best_shipment(self.briefing, today, rates, saturation, tests)
+        return best_shipment(self.briefing, today, rates, saturation, today.routine_tests)
 
     def weighted(self, shares: Floats) -> Floats:
         """Shares multiplied by the counties' priority weights, if the run has any.

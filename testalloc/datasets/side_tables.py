@@ -32,7 +32,7 @@ def read_by_county(
     *names: str,
     decimal: str | None = None,
     repeats: bool = False,
-    counties: Sequence[County] | None = None,
+    counties: Sequence[County],
     others: bool = False,
 ) -> pd.Series:
     """A number for each county, in a series named by the header that was read.
@@ -44,8 +44,8 @@ def read_by_county(
             "stock" and "on_the_road" stand for their usual headers.
         decimal: The decimal mark, if it is known.
         repeats: Allow a county to be listed twice.
-        counties: If given, the series is indexed by their labels, and leaves out those whose
-            cell is blank or -999. Otherwise it is indexed by the names as written.
+        counties: The series is indexed by their labels, and leaves out those whose cell is blank
+            or -999.
         others: Ignore rows about other places. That is always so in a table with states or codes;
             elsewhere such a row is more likely mistyped, and is refused.
 
@@ -59,13 +59,9 @@ def read_by_county(
         rest = table.columns.drop(county.name)
         only = rest[0] if len(rest) == 1 else None
         column = table[find_column(table[rest], *names) or only or require_column(table, *names)]
-        values = parse_numbers(column, decimal, whole="kits" in names, blanks=counties is not None)
+        values = parse_numbers(column, decimal, whole="kits" in names, blanks=True)
         refuse(column, values < 0, "is below zero")
-        if counties is not None:
-            return _for_counties(table, county, values, counties, repeats, others)
-        refuse(county, county.isna(), "is not a county")
-        refuse(county, county.duplicated() & (not repeats), "is listed twice")
-    return values.set_axis(county.astype("str"))
+        return _for_counties(table, county, values, counties, repeats, others)
 
 
 def read_weights(

@@ -65,17 +65,15 @@ class Shipping:
         self,
         boxes: int,
         counties: Sequence[County],
-        usual: Floats | None = None,
     ) -> Limits:
         """The limits of a single shipment, or an error if `minimum` and `maximum` rule it out.
 
         Args:
             boxes: The boxes in the shipment.
             counties: The places that it goes to.
-            usual: Their usual shares, as from `usual_shares`; by population by default.
         """
         floor, cap = self.own_limits(counties, boxes, boxes)
-        return self.guarded(boxes, floor, cap, usual_shares(counties) if usual is None else usual)
+        return self.guarded(boxes, floor, cap, usual_shares(counties))
 
     def own_limits(
         self, counties: Sequence[County], smallest: int, largest: int
@@ -176,7 +174,6 @@ class Depot:
         weights: Floats | None = None,
     ) -> None:
         self.kits = 0  # in the depot, waiting for a shipment
-        self.lapsed = 0  # kits for which the evaluator had no room on their day
         self._shipping, self._supply = shipping, supply
         self._counties, self._weights = counties, weights
         limited = shipping.minimum or shipping.maximum is not None
@@ -206,8 +203,7 @@ class Depot:
         self.kits -= boxes * shipping.box_size
         if most_kits is not None:
             cap = np.minimum(cap, most_kits // shipping.box_size)
-            over = int(max(boxes - cap.sum(), 0))
-            boxes, self.lapsed = boxes - over, self.lapsed + over * shipping.box_size
+            boxes -= int(max(boxes - cap.sum(), 0))  # kits with no room on their day lapse
         if self._follows_tests:
             self._usual = usual_shares(self._counties, routine_tests, self._weights)
         if boxes != self._last.boxes or self._follows_tests or most_kits is not None:

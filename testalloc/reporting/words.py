@@ -104,9 +104,9 @@ def chance(value: float) -> str:
     return ">95%" if value > 0.95 else "<5%" if value < 0.05 else f"{5 * round(20 * value)}%"
 
 
-def span(low: float, high: float, places: int = 0, signed: bool = False) -> str:
+def span(low: float, high: float, places: int = 0) -> str:
     """Two numbers as "1 to 2"; empty if either is unknown. The rest is as in `number`."""
-    ends = [number(end, places, signed) for end in (low, high)]
+    ends = [number(end, places) for end in (low, high)]
     return " to ".join(ends) if all(ends) else ""
 
 
