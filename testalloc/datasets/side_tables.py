@@ -54,7 +54,7 @@ def read_by_county(
     {'Lee': 0.6}
     """
     with naming(names[0] if isinstance(path, pd.DataFrame) else source_name(path)):
-        table = _without_total(_first_table(path, "county", "fips", *names))
+        table = _without_total(first_table(path, "county", "fips", *names))
         county = table[require_column(table, "county", "fips", "state")]
         rest = table.columns.drop(county.name)
         only = rest[0] if len(rest) == 1 else None
@@ -86,8 +86,13 @@ def read_weights(
     ]
 
 
-def _first_table(path: Source, *names: str) -> pd.DataFrame:
-    """Of a workbook's sheets that fit, the first: a saved plan comes before its notes."""
+def first_table(path: Source, *names: str) -> pd.DataFrame:
+    """Of a workbook's sheets that fit, the first: a saved plan comes before its notes.
+
+    Args:
+        path: A table.
+        names: The roles of the columns that it should have.
+    """
     try:
         return read_table(path, expected(*names))
     except OpenQuestions as error:

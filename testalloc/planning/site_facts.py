@@ -11,13 +11,12 @@ import pandas as pd
 
 from testalloc.base.arrays import Counts, Floats
 from testalloc.base.errors import NoRows, listing, naming, require
-from testalloc.datasets.recognise.headers import expected, find_column
-from testalloc.datasets.side_tables import read_by_county, read_weights
+from testalloc.datasets.recognise.headers import find_column
+from testalloc.datasets.side_tables import first_table, read_by_county, read_weights
 from testalloc.model.shipping import MOST_KITS, Shipping
 from testalloc.places.by_county import by_county
 from testalloc.places.county import County, labels
 from testalloc.places.names import Directory
-from testalloc.tables.reader import read_table
 
 # One number for all sites, numbers by name, or a table with a row for each site.
 BySite: TypeAlias = float | Mapping[str, float] | pd.Series | pd.DataFrame | str | Path | None
@@ -191,6 +190,6 @@ def _has_column(source: BySite, name: str) -> bool:
     if not isinstance(source, pd.DataFrame | str | Path):
         return False
     try:
-        return bool(find_column(read_table(source, expected("county", "stock", name)), name))
+        return bool(find_column(first_table(source, "county", "stock", name), name))
     except NoRows:
         return False

@@ -201,3 +201,11 @@ def test_our_rules_always_leave_a_plan_within_the_planners_own(data):
     kits = bounds.limits.plan(each(st.sampled_from([0.0, 1.0, 50.0])))
     assert kits.sum() == boxes * size
     assert ((floor * size <= kits) & (kits <= cap * size)).all()
+
+
+def test_stock_is_read_from_the_first_of_a_workbooks_like_sheets(ten_sites, column, tmp_path):
+    with pd.ExcelWriter(file := tmp_path / "stock.xlsx") as workbook:
+        for sheet, kits in {"This week": 1500, "Last week": 0}.items():
+            stock = pd.DataFrame({"county": ["Site A"], "stock": [kits], "on the road": [500]})
+            stock.to_excel(workbook, sheet_name=sheet, index=False)
+    assert column(ten_sites.plan(4000, stock=file))["A"] == 5 * (4000 + 2000) / 10 - 2000
